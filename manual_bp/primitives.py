@@ -1,0 +1,41 @@
+"""The array operations that the equations are written in, as NumPy does them.
+
+The proofs swap these for SymPy's and the compiled objective for Numba's; see substitution.py.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy import hstack, log, log1p, maximum, tanh
+from numpy.typing import NDArray
+
+__all__ = [
+    "Array", "exp", "hstack", "log", "log1p", "maximum", "row_max", "row_sum", "tanh", "total",
+    "zero_first_column",
+]  # fmt: skip
+
+Array = NDArray[Any]
+
+
+@np.errstate(over="ignore", under="ignore")
+def exp(z: Array) -> Array:
+    """e^z. Past the range of floats it is 0 or ∞, which gives the sigmoid its exact limits."""
+    return np.exp(z)
+
+
+def total(values: Array) -> Any:
+    return values.sum()
+
+
+def row_sum(values: Array) -> Array:
+    return values.sum(axis=1, keepdims=True)
+
+
+def row_max(values: Array) -> Array:
+    return values.max(axis=1, keepdims=True)
+
+
+def zero_first_column(matrix: Array) -> Array:
+    result = matrix.copy()
+    result[:, 0] = 0
+    return result
