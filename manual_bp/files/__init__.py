@@ -1,0 +1,17 @@
+"""Reading data and weights, and writing models. Every command's files pass through here."""
+
+from manual_bp.files.data import Data, read_data
+from manual_bp.files.models import load_model, save_model
+from manual_bp.files.problems import Problem, read_problem
+from manual_bp.files.writing import require_writable, write_atomically
+
+__all__ = [
+    "Data",
+    "Problem",
+    "load_model",
+    "read_data",
+    "read_problem",
+    "require_writable",
+    "save_model",
+    "write_atomically",
+]

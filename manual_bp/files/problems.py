@@ -1,0 +1,73 @@
+"""A network from one file and its examples from another, checked against each other."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manual_bp.arrays import real_array
+from manual_bp.files.data import read_data
+from manual_bp.files.models import read_weights
+from manual_bp.files.reading import about
+from manual_bp.files.writing import PathLike
+from manual_bp.model import class_targets, is_one_hot, listing
+from manual_bp.network import Network
+from manual_bp.primitives import Array
+from manual_bp.validation import checked_inputs, checked_targets
+
+
+class Problem(NamedTuple):
+    """X and Y as the network sees them: a model file's scaling has been applied."""
+
+    net: Network
+    X: Array
+    Y: Array
+    classes: tuple[Any, ...] | None  # None for numeric or soft targets
+
+
+def read_problem(
+    weights: PathLike,
+    data: PathLike,
+    *,
+    label: str | None = None,
+    hidden: str | None = None,
+    output: str | None = None,
+    loss: str | None = None,
+) -> Problem:
+    """Read both files. `hidden`, `output` and `loss` describe weights that come without them."""
+    model, bare, _ = read_weights(weights, hidden=hidden, output=output, loss=loss)
+    X, y, *_ = read_data(data, label=label, model=model)
+    assert y is not None
+    net, classes = model.net, model.classes
+    with about(f"{data} does not fit {weights}"):
+        X = checked_inputs(net, X)
+        if (bare or classes is None) and net.output != "linear":
+            classes = _classes(y, net.sizes[-1])
+        if classes and y.ndim == 1:
+            y = class_targets(y, classes, net.sizes[-1])
+        Y = checked_targets(net, real_array(y, "y"), len(X))
+    X = model.input_scaling.apply(X) if model.input_scaling else X.astype(np.float64, copy=False)
+    Y = model.target_scaling.apply(Y) if model.target_scaling else Y.astype(np.float64, copy=False)
+    return Problem(net, X, Y, classes)
+
+
+def _classes(y: Array, K: int) -> tuple[Any, ...] | None:
+    """Which label each output stands for, when only the data can tell."""
+    if y.ndim > 1:
+        return tuple(range(K)) if is_one_hot(y) else None
+    found = np.unique(y).tolist()
+    if K == 1 and y.dtype.kind in "biuf" and found[0] >= 0 and found[-1] <= 1:
+        return (0, 1) if set(found) <= {0, 1} else None
+    if len(found) == max(K, 2):
+        return tuple(found)
+    fitting = [span for span in (range(K), range(1, K + 1)) if K > 1 and set(found) <= set(span)]
+    if len(fitting) == 1:
+        return tuple(fitting[0])
+    if fitting:
+        raise ValueError(
+            f"The labels {listing(found)} could count from 0 or from 1, as neither 0 nor {K} is "
+            "among them. Give one-hot targets, or save a list called classes beside the weights."
+        )
+    raise ValueError(
+        f"The network tells {max(K, 2)} classes apart, but there are {len(found)} labels: "
+        f"{listing(found)}. If they are quantities, use --output-units linear."
+    )
