@@ -101,10 +101,13 @@ class Network:
 
     def with_params(self, flat: ArrayLike) -> "Network":
         """The same architecture with the weights of an unrolled vector; the inverse of `unroll`."""
+        return Network(self.reshape(flat), *self.variant)
+
+    def reshape(self, flat: ArrayLike) -> list[Array]:
+        """An unrolled vector, such as a gradient, as matrices in the shapes of `thetas`."""
         ends = np.cumsum([theta.size for theta in self.thetas])
         pieces = np.split(parameter_vector(self, flat), ends[:-1])
-        thetas = [p.reshape(t.shape, order="F") for p, t in zip(pieces, self.thetas, strict=True)]
-        return Network(thetas, *self.variant)
+        return [p.reshape(t.shape, order="F") for p, t in zip(pieces, self.thetas, strict=True)]
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -1,5 +1,15 @@
-"""The equations, compiled by Numba and run on blocks of rows."""
+"""The equations, compiled by Numba and run on blocks of rows. From the outside in:
 
+objective, schedule       what users call, and how an evaluation is cut up
+team, board               helper threads, and how they share tasks
+cache, kernel             one evaluation, compiled once and kept on disk
+translation, matrices     equations.py, and the array notation it uses, for Numba
+blas, blas_threads        matrix products
+loops, lanes, elementary  entrywise formulas on SIMD registers
+structs                   plain structs for all of these
+"""
+
+from manual_bp.compiled.blas_threads import single_threaded_blas
 from manual_bp.compiled.objective import Objective
 
-__all__ = ["Objective"]
+__all__ = ["Objective", "single_threaded_blas"]

@@ -1,28 +1,116 @@
-"""The cost and gradient as a function of the unrolled weights."""
+"""The cost and its gradient as a fast function of the unrolled weights."""
+
+from itertools import pairwise
+from math import isfinite
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.arrays import non_negative, working_dtype
-from manual_bp.backprop import cost_and_gradient
-from manual_bp.network import Network, unroll
+from manual_bp.arrays import non_negative, require_finite, working_dtype
+from manual_bp.compiled.blas_threads import single_threaded_blas
+from manual_bp.compiled.schedule import Schedule, schedule_for
+from manual_bp.compiled.team import NO_BOARD, team
+from manual_bp.network import Network, parameter_vector
 from manual_bp.primitives import Array
 from manual_bp.validation import checked_inputs, checked_targets
+from manual_bp.variants import UNITS
+
+_ALL_ROWS = np.zeros(0, np.int64)
+_CONVERT_AT_ONCE = 32 * 2**20  # bytes
+_UNTHREADED_BLAS = (
+    262_144  # multiply-adds in a product, up to which OpenBLAS uses one thread anyway
+)
 
 
 class Objective:
-    """`objective(flat)` gives J and its gradient; `rows` picks a mini-batch."""
+    """`objective(flat)` gives J and its unrolled gradient, as `minimize(jac=True)` wants them.
 
-    def __init__(self, net: Network, X: ArrayLike, Y: ArrayLike, lam: float = 0.0) -> None:
-        self._net = net
-        self._X = checked_inputs(net, X)
-        self._Y = checked_targets(net, Y, len(self._X))
-        self._lam = non_negative(lam, "lam")
-        self.dtype = working_dtype(net.dtype, self._X.dtype)
+    The examples are checked once, and then read in place: do not change them while it is in use.
+
+    >>> objective = Objective(Network([[[0, 0]]]), X=[[1], [3]], Y=[1, 0])
+    >>> objective([0, 0])
+    (0.6931471805599453, array([0. , 0.5]))
+    """
+
+    def __init__(
+        self,
+        net: Network,
+        X: ArrayLike,
+        Y: ArrayLike,
+        lam: float = 0.0,
+        *,
+        schedule: Schedule | None = None,
+    ) -> None:
+        X = checked_inputs(net, X)
+        Y = checked_targets(net, Y, len(X))
+        self.dtype = working_dtype(net.dtype, X.dtype)
+        self._net, self._lam = net, non_negative(lam, "lam")
+        self._schedule = schedule or schedule_for(net)
+        if min(self._schedule) < 1:
+            raise ValueError(f"Each part of {self._schedule} must be at least 1.")
+        self._piece = max(_CONVERT_AT_ONCE // (self.dtype.itemsize * (X.shape[1] + Y.shape[1])), 1)
+        if len(X) <= self._piece:
+            X, Y = self._native(X), self._native(Y)
+        self._X, self._Y = X, Y
+        self._in_place = all(
+            a.dtype == self.dtype and a.flags.c_contiguous and a.flags.aligned for a in (X, Y)
+        )
+        self._shape = (net.n_params,)
+        self._plan = np.array(
+            [list(UNITS).index(net.variant), self._schedule.block, *net.sizes], np.int64
+        )
+        self._largest = max(n * units for n, units in pairwise(net.sizes))
+        self._team = team(self.dtype)
 
     def __call__(self, flat: ArrayLike, rows: ArrayLike | None = None) -> tuple[float, Array]:
-        net = self._net.with_params(np.asarray(flat, dtype=self.dtype))
-        batch = slice(None) if rows is None else np.asarray(rows)
-        X, Y = self._X[batch], self._Y[batch]
-        J, grads = cost_and_gradient(net, X, Y, self._lam * len(X) / len(self._X))
-        return J, unroll(grads)
+        """With `rows`, a mini-batch: the mean loss of those examples, and the usual penalty."""
+        if type(flat) is not np.ndarray or flat.shape != self._shape:
+            flat = parameter_vector(self._net, flat)
+        if flat.dtype is not self.dtype or not flat.flags.carray:
+            flat = self._native(flat)
+        rows = _ALL_ROWS if rows is None else self._checked_rows(rows)
+        if self._in_place:
+            J, grad = self._evaluate(flat, self._X, self._Y, rows)
+        else:
+            J, grad = self._piece_by_piece(flat, rows)
+        if not isfinite(J):
+            require_finite(flat, "flat")
+        return J, grad
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Objective, (self._net, self._X, self._Y, self._lam)
+
+    def _evaluate(self, flat: Array, X: Array, Y: Array, rows: Array) -> tuple[float, Array]:
+        count = len(rows) or len(X)
+        lam = self._lam * (count / len(self._X))
+        grad = np.empty(self._shape, self.dtype)
+        _, share, threads = self._schedule
+        if count < 2 * share and count * self._largest <= _UNTHREADED_BLAS:
+            return self._team.evaluate(NO_BOARD, self._plan, X, Y, rows, flat, lam, 1, grad), grad
+        shares = max(min(count // share, threads), 1)
+        with single_threaded_blas():
+            return self._team.run(self._plan, X, Y, rows, flat, lam, shares, grad), grad
+
+    def _piece_by_piece(self, flat: Array, rows: Array) -> tuple[float, Array]:
+        """Large data of another type or layout is converted as it is needed, never as a whole."""
+        count = len(rows) or len(self._X)
+        J, grad = 0.0, np.zeros(self._shape)
+        for start in range(0, count, self._piece):
+            span = slice(start, start + self._piece)
+            X, Y = (self._native(a[rows[span] if len(rows) else span]) for a in (self._X, self._Y))
+            J_piece, grad_piece = self._evaluate(flat, X, Y, _ALL_ROWS)
+            J += len(X) / count * J_piece
+            grad += len(X) / count * grad_piece
+        return J, grad.astype(self.dtype, copy=False)
+
+    def _native(self, array: Array) -> Array:
+        return np.require(array, self.dtype, ["C", "A"])
+
+    def _checked_rows(self, rows: ArrayLike) -> Array:
+        chosen, m = np.asarray(rows), len(self._X)
+        if chosen.ndim == 1 and chosen.size and chosen.dtype.kind in "iu":
+            chosen = chosen.astype(np.int64)  # our own copy: the kernel does not check bounds
+            if np.maximum.reduce(chosen.view(np.uint64)) < m:
+                return chosen
+        raise ValueError(f"rows must list one or more row numbers, each from 0 to {m - 1}.")

@@ -12,6 +12,7 @@ _STEPS = np.array([1, 1 / 2, 1 / 4, 1 / 8])
 STENCIL = np.concatenate([_STEPS, -_STEPS])
 _NOISE_GAIN = 14  # Σ |weight| of the eighth-order formula is 13.6, in units of 1 / step
 _SMOOTH = 0.1  # how far a z may move; the activations' nearest poles are π/2 away
+_ATTEMPTS = 4
 
 
 class Estimate(NamedTuple):
@@ -59,26 +60,28 @@ def directional(
     variant: Variant,
     directions: Thetas,
     noise: float,
-) -> list[Estimate]:
+) -> list[Estimate | None]:
     """For each layer alone, the slope of J along its direction. `noise` bounds the error of J.
 
     The step is shortened until no z moves far, and ReLUs are held on their side of the kink,
-    so J is smooth across the stencil however large the weights are.
+    so J is smooth across the stencil however large the weights are. Where z is so large that
+    its rounding alone moves it too far, there is no estimate.
     """
     base = forward.weighted_inputs(thetas, X, variant[0])
     J = forward.cost_from(base[-1], thetas, Y, lam, variant)
-    estimates = []
-    for i, direction in enumerate(directions):
-        step, movement = 1 / 64, math.inf
-        while movement > _SMOOTH:
-            if movement < math.inf:
-                step *= _SMOOTH / movement / 2
-            moved = list(thetas)
-            moved[i] = thetas[i] + step * STENCIL[:, None, None] * direction
+
+    def estimate(i: int) -> Estimate | None:
+        step, moved = 1 / 256, list(thetas)
+        for _ in range(_ATTEMPTS):
+            moved[i] = thetas[i] + step * STENCIL[:, None, None] * directions[i]
             zs = forward.weighted_inputs(moved, X, variant[0], sides=base)
             movement = max(abs(z - z0).max() for z, z0 in zip(zs[i:], base[i:], strict=True))
-        values = forward.cost_from(zs[-1], moved, Y, lam, variant)
-        # Away from the centre J may be larger, and so is its rounding.
-        growth = 64 * np.finfo(np.float64).eps * abs(values - J).max()
-        estimates.append(extrapolate(values, step, noise + growth))
-    return estimates
+            if movement <= _SMOOTH:
+                values = forward.cost_from(zs[-1], moved, Y, lam, variant)
+                # Away from the centre J may be larger, and so is its rounding.
+                growth = 64 * np.finfo(np.float64).eps * abs(values - J).max()
+                return extrapolate(values, step, noise + growth)
+            step *= _SMOOTH / movement / 2
+        return None
+
+    return [estimate(i) for i in range(len(thetas))]

@@ -11,7 +11,7 @@ from manual_bp_reference import Array, Thetas, Variant
 def weighted_inputs(
     thetas: Thetas, X: Array, hidden: str, sides: list[Array] | None = None
 ) -> list[Array]:
-    """z for layers 2..L. With `sides`, each ReLU stays on the side of its kink that it has there."""
+    """z for layers 2..L. Given `sides`, each ReLU keeps the side of its kink that it has there."""
     zs: list[Array] = []
     a = X
     for i, theta in enumerate(thetas):

@@ -1,17 +1,21 @@
 """The cost in mpmath, as the textbook writes it, for networks too saturated for float64.
 
-Its numbers have 60 digits and an unbounded exponent, so e^(10^9) is no trouble.
+Its numbers have 180 digits and an unbounded exponent, so e^(10^9) is no trouble.
 """
 
+import math
 from typing import Any
 
 import mpmath
 import numpy as np
 
 from manual_bp_reference import Array, Thetas, Variant
+from manual_bp_reference.differences import Estimate
 
 mp = mpmath.mp.clone()  # a context of our own: the caller's precision stays as it is
-mp.dps = 60
+mp.dps = 180
+# The step is short even for a network that magnifies it by 1e100, and leaves 50 digits of J.
+_STEP, _RESOLUTION = mp.mpf("1e-130"), 1e-45
 _exact, _exp, _log, _tanh = (np.frompyfunc(f, 1, 1) for f in (mp.mpf, mp.exp, mp.log, mp.tanh))
 
 
@@ -20,18 +24,19 @@ def cost(thetas: Thetas, X: Array, Y: Array, lam: float, variant: Variant) -> fl
     return float(_cost(weights, X, Y, lam, variant, sides={}))
 
 
-def slope(
-    thetas: Thetas, X: Array, Y: Array, lam: float, variant: Variant, direction: Thetas
-) -> float:
-    """The derivative of J along `direction`, which has a matrix for each Θ."""
+def directional(
+    thetas: Thetas, X: Array, Y: Array, lam: float, variant: Variant, directions: Thetas
+) -> list[Estimate]:
+    """For each layer alone, the slope of J along its direction, by one very short step."""
     X, Y, *weights = _converted(X, Y, *thetas)
-    pairs = list(zip(weights, _converted(*direction), strict=True))
-    sides: dict[int, Array] = {}
-    if variant[0] == "relu":
-        _cost(weights, X, Y, lam, variant, sides)  # records the side of each kink at the centre
-    return float(
-        mp.diff(lambda t: _cost([w + d * t for w, d in pairs], X, Y, lam, variant, sides), 0)
-    )
+    sides: dict[int, Array] = {}  # the first pass records the side of its kink that each ReLU keeps
+    J = _cost(weights, X, Y, lam, variant, sides)
+    estimates = []
+    for i, direction in enumerate(_converted(*directions)):
+        moved = [*weights[:i], weights[i] + direction * _STEP, *weights[i + 1 :]]
+        slope = float((_cost(moved, X, Y, lam, variant, sides) - J) / _STEP)
+        estimates.append(Estimate(slope, math.ulp(slope) + _RESOLUTION * float(1 + J)))
+    return estimates
 
 
 def _converted(*arrays: Array) -> list[Array]:

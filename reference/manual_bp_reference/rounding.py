@@ -35,6 +35,7 @@ def bounds(
     u, tiny = float(info.eps) / 2, float(info.tiny)
     hidden, output, loss = variant
     m = len(X)
+    tiny *= m  # an implementation may carry δ / m, which underflows sooner
     zs = forward.weighted_inputs(thetas, X, hidden)
     sizes = [abs(theta) for theta in thetas]
 
