@@ -1,19 +1,24 @@
 """A network, with all that is needed to use it on raw data."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.backprop import forward, predict
+from manual_bp import equations
+from manual_bp.arrays import working_dtype
 from manual_bp.labels import checked_classes, one_hot
 from manual_bp.network import Network
 from manual_bp.primitives import Array
+from manual_bp.validation import checked_inputs, checked_targets
+from manual_bp.variants import linear
+
+_BLOCK = 2**14  # activations in a block of rows
 
 
 class Scaling(NamedTuple):
@@ -40,16 +45,21 @@ class Columns(NamedTuple):
 
 
 class History(NamedTuple):
-    """How training went. Entry i of each list is from after i iterations."""
+    """How training went. Entry i of each list is from iteration i, and entry 0 from the start."""
 
     cost: list[float]
-    held_out_loss: list[float]  # empty without a held-out split
+    held_out_loss: list[float]  # without the penalty; empty if nothing was held out
     best: int  # the iteration whose weights were kept
     stopped: str  # "converged", "iterations", "early" or "interrupted"
+    lam: float
+    held_out: Array  # the rows of X that were not trained on
+
+
+class Score(NamedTuple):
     examples: int
-    accuracy: float | None
-    held_out_rows: Array
-    held_out_accuracy: float | None
+    cost: float  # J, on the scaled values that the network sees
+    accuracy: float | None  # from 0 to 1, for classes
+    rms_error: float | None  # in the targets' own units, for numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,28 +103,72 @@ class Model:
         if self.target_scaling:
             last *= self.target_scaling.scale[:, None]
             last[:, 0] += self.target_scaling.shift
-        return Network(thetas, *self.net.variant)
-
-    def outputs(self, X: ArrayLike) -> Array:
-        """h, of shape (m, K): a probability for each class, or numbers in the targets' units."""
-        return forward(self.raw_net, self._in_order(X))
+        # A column far from zero makes its weight and the bias cancel, which takes float64's digits.
+        far = self.input_scaling and (abs(np.divide(*self.input_scaling)) > 100).any()
+        return Network([t if far else t.astype(self.net.dtype) for t in thetas], *self.net.variant)
 
     def predict(self, X: ArrayLike) -> Array:
         """A label for each row of X or, where the targets were numbers, those numbers."""
-        if self.classes is not None:
-            return predict(self.raw_net, self._in_order(X), self.classes)
-        h = self.outputs(X)
-        return h[:, 0] if h.shape[1] == 1 else h
+        if self.classes is None:
+            h = self.outputs(X)
+            return h[:, 0] if h.shape[1] == 1 else h
+        mixed = len(set(map(type, self.classes))) > 1
+        return np.array(self.classes, dtype=object if mixed else None)[self.winners(X)]
 
-    def _in_order(self, X: Any) -> ArrayLike:
-        """A data frame's columns are matched by name."""
+    def winners(self, X: ArrayLike) -> Array:
+        """Each prediction as an index into `classes` (E10)."""
+        z = self.logits(X)  # z ranks as h does, and still tells apart outputs that round to 1
+        return equations.predict(z if z.shape[1] > 1 else self.net.units.output(z))
+
+    def outputs(self, X: ArrayLike) -> Array:
+        """h, of shape (m, K): a probability for each class, or numbers in the targets' units."""
+        return self.net.units.output(self.logits(X))
+
+    def logits(self, X: ArrayLike) -> Array:
+        """z^(L). Blocks of rows keep the hidden layers in the cache, and their memory small."""
+        net, L = self.raw_net, len(self.net.sizes)
+        X = checked_inputs(net, self.in_order(X))
+        units = net.units._replace(output=linear)
+        rows = max(256, _BLOCK // max(net.sizes[1:]))
+        blocks = (X[start : start + rows] for start in range(0, len(X), rows))
+        dtype = working_dtype(net.dtype, X.dtype)
+        return np.concatenate(
+            [equations.forward(net.Theta, x.astype(dtype, copy=False), units)[0][L] for x in blocks]
+        )
+
+    def score(self, X: ArrayLike, y: ArrayLike, lam: float = 0.0) -> Score:
+        """How well the model does on these examples. y is given as it was to `train`."""
+        z = self.logits(X).astype(np.float64)
+        m, K = z.shape
+        labelled = self.classes is not None and np.size(y) == m
+        Y = checked_targets(self.net, class_targets(y, self.classes, K) if labelled else y, m)
+        h, accuracy, error = self.net.units.output(z), None, None
+        if self.classes is None:
+            error = float(np.sqrt(np.mean((h - Y) ** 2)))
+        else:
+            accuracy = float(np.mean(equations.predict(z if K > 1 else h) == equations.predict(Y)))
+        if self.target_scaling:
+            z, Y = self.target_scaling.apply(z), self.target_scaling.apply(Y)
+        J = equations.cost(self.net.units.loss(z, Y).sum(), self.net.Theta, lam, m)
+        return Score(m, float(J), accuracy, error)
+
+    def scaled(self, X: Array, Y: Array, dtype: Any = np.float64) -> tuple[Array, Array]:
+        """Inputs and targets as `net` sees them."""
+        X, Y = (
+            scaling.apply(values, dtype) if scaling else values.astype(dtype, copy=False)
+            for scaling, values in ((self.input_scaling, X), (self.target_scaling, Y))
+        )
+        return X, Y
+
+    def in_order(self, X: Any) -> ArrayLike:
+        """A data frame's columns are matched by name; anything else is taken as it is."""
         names = column_names(X)
         if names is None or self.columns.inputs in (None, names):
             return X
         return X[[names[j] for j in positions(self.columns.inputs or (), names)]]
 
 
-def class_targets(labels: ArrayLike, classes: Sequence[Any], outputs: int) -> Array:
+def class_targets(labels: ArrayLike, classes: Any, outputs: int) -> Array:
     """One-hot targets. A single output stands for the second of two classes."""
     return one_hot(labels, classes)[:, -outputs:]
 
@@ -130,17 +184,26 @@ def column_names(X: Any) -> tuple[str, ...] | None:
 
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Where each wanted column stands among `names`."""
-    counts = Counter(names)
+    """Where each wanted column stands among `names`. Case counts only where it has to."""
+    exact, loose = defaultdict(list), defaultdict(list)
+    for j, name in enumerate(names):
+        exact[name].append(j)
+    for name in exact.keys() - set(wanted):
+        loose[loosely(name)] += exact[name]
+    found = []
     for name in wanted:
-        if counts[name] > 1:
-            raise ValueError(f"{counts[name]} columns are called {name!r}; rename all but one.")
-        if not counts[name]:
-            close = get_close_matches(name, set(names) - set(wanted), n=1, cutoff=0.5)
-            hint = f"Is it {close[0]!r}?" if close else f"The columns are {listing(names)}."
-            raise ValueError(f"There is no column called {name!r}. {hint}")
-    index = {name: j for j, name in enumerate(names)}
-    return [index[name] for name in wanted]
+        matches = exact.get(name) or loose.pop(loosely(name), [])
+        if len(matches) > 1:
+            raise ValueError(f"{len(matches)} columns are called {name!r}; rename all but one.")
+        if not matches:
+            raise ValueError(f"There is no column called {name!r} among {listing(names)}.")
+        found += matches
+    return found
+
+
+def loosely(name: str) -> str:
+    """A name without the differences that retyping brings: case, spacing and Unicode form."""
+    return "_".join(normalize("NFKC", name).casefold().split())
 
 
 def listing(items: Sequence[Any], limit: int = 10) -> str:

@@ -2,6 +2,7 @@
 
 from manual_bp.files.data import Data, read_data
 from manual_bp.files.models import load_model, save_model
+from manual_bp.files.predictions import predictions_as_csv
 from manual_bp.files.problems import Problem, read_problem
 from manual_bp.files.writing import require_writable, write_atomically
 
@@ -9,6 +10,7 @@ __all__ = [
     "Data",
     "Problem",
     "load_model",
+    "predictions_as_csv",
     "read_data",
     "read_problem",
     "require_writable",

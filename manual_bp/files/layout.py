@@ -38,7 +38,7 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
             if any(cells := [cell.strip() for cell in cells]):
                 yield Row(reader.line_num, cells)
     except csv.Error as error:
-        raise ValueError(f"Line {reader.line_num}: {error}. Is a quote left open?") from None
+        raise ValueError(f"Row {reader.line_num}: {error}. Is a quote left open?") from None
 
 
 def find_layout(lines: list[str], header: bool | None) -> Layout:
@@ -118,6 +118,8 @@ def _is_header(row: Row, examples: list[list[str]]) -> bool:
     numeric = [j for j, cells in enumerate(columns) if 2 * sum(map(is_number, cells)) >= len(cells)]
     words = [row.cells[j] for j in numeric if is_word(row.cells[j])]
     numbers = [row.cells[j] for j in numeric if is_number(row.cells[j])]
+    if any(is_word(cell) and cell in columns[j] for j, cell in enumerate(row.cells)):
+        return False  # it carries one of the labels
     if len(words) > len(numbers):
         return True
     if len(numbers) > 1 and numbers[0] == "0" and counts_up(numbers):  # as pandas names columns
@@ -134,6 +136,6 @@ def _is_header(row: Row, examples: list[list[str]]) -> bool:
 
 def in_doubt(line: int, reason: str) -> str:
     return (
-        f"Line {line} could be a header or an example: {reason}. Mend it, name every column "
+        f"Row {line} could be a header or an example: {reason}. Mend it, name every column "
         "in words, or tell train and predict with --header or --no-header."
     )

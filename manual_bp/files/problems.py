@@ -45,9 +45,7 @@ def read_problem(
         if classes and y.ndim == 1:
             y = class_targets(y, classes, net.sizes[-1])
         Y = checked_targets(net, real_array(y, "y"), len(X))
-    X = model.input_scaling.apply(X) if model.input_scaling else X.astype(np.float64, copy=False)
-    Y = model.target_scaling.apply(Y) if model.target_scaling else Y.astype(np.float64, copy=False)
-    return Problem(net, X, Y, classes)
+    return Problem(net, *model.scaled(X, Y), classes)
 
 
 def _classes(y: Array, K: int) -> tuple[Any, ...] | None:

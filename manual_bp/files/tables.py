@@ -13,7 +13,10 @@ import numpy as np
 from manual_bp.files.cells import NOTATIONS, is_missing, is_number, is_word
 from manual_bp.files.layout import Row, find_layout, in_doubt, split
 from manual_bp.files.reading import require_memory
+from manual_bp.model import loosely
 from manual_bp.primitives import Array
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]  # a wider guess misreads short files
 
 
 class Table:
@@ -34,7 +37,7 @@ class Table:
         for row in split(self._lines, self._separator):
             if len(row.cells) < self.width or any(row.cells[self.width :]):
                 raise ValueError(
-                    f"Line {row.line} has {len(row.cells)} columns, but the table has "
+                    f"Row {row.line} has {len(row.cells)} columns, but the table has "
                     f"{self.width}: {self._lines[row.line - 1].strip()[:60]!r}."
                 )
             yield row
@@ -67,8 +70,9 @@ class Table:
         options: dict[str, Any] = {"quotechar": '"', "comments": None, "ndmin": 1}
         options["delimiter"] = self._separator.strip(" ") or None
         X = np.loadtxt(lines, record, **options).view("f8").reshape(-1, len(numeric))
-        cells = [] if label is None else np.loadtxt(lines, object, usecols=label, **options)
-        return X, [cell.strip() for cell in cells]
+        if label is None:
+            return X, []
+        return X, [cell.strip() for cell in np.loadtxt(lines, object, usecols=label, **options)]
 
     def _read_any_notation(self, columns: Sequence[int]) -> tuple[Array, Any]:
         """A file has one notation. It must read every cell, and leave no doubt about any."""
@@ -105,9 +109,13 @@ class Table:
                 raise self._fault(cells.index(cell), j)
         if mostly_numbers and words and max(counts[word] for word in words) == 1:
             raise self._fault(cells.index(words[0]), j)
+        usual = {_spelling(word): word for word in sorted(words, key=counts.__getitem__)}
+        for word in words:
+            if len(word) > 2 and 5 * counts[word] <= counts[other := usual[_spelling(word)]]:
+                raise self._fault(cells.index(word), j, f"is elsewhere spelled {other!r}")
         alone = [cell for cell in counts if counts[cell] == 1]
         if self._header_in_doubt and words and alone == cells[:1] and len(cells) > 4 * len(counts):
-            reason = f"no other line has the label {cells[0]!r}"
+            reason = f"no other row has the label {cells[0]!r}"
             raise ValueError(in_doubt(next(self.rows()).line, reason))
         if words or any(re.fullmatch(r"0\d+|\d{19,}|[a-zA-Z]+", cell) for cell in counts):
             return np.array(cells, dtype=object)
@@ -117,19 +125,23 @@ class Table:
 
     def _fault(self, i: int, j: int, problem: str | None = None) -> ValueError:
         line, cells = next(islice(self.rows(), i, None))
-        place = f"Line {line}, column {j + 1}" + (f" ({self.names[j]!r})" if self.names else "")
+        place = f"Row {line}, column {j + 1}" + (f" ({self.names[j]!r})" if self.names else "")
         if is_missing(cells[j]):
             found = f" ({cells[j]!r})" if cells[j] else ""
             return ValueError(f"{place}: the value is missing{found}. Fill it in or drop the row.")
         if not problem and not any(map(is_number, islice(self.column(j), 100))):
-            problem = "is not a number. Inputs must be numbers; see --label and --ignore"
+            problem = f"is not a number. Use --label {j + 1} for labels, or else --ignore {j + 1}"
         return ValueError(f"{place}: {cells[j][:60]!r} {problem or 'is not a number'}.")
+
+
+def _spelling(label: str) -> str:
+    return loosely(label).rstrip(".")
 
 
 def _lines(content: bytes) -> list[str]:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content).best()
+    match = from_bytes(content, threshold=1, cp_isolation=_ENCODINGS).best()
     if match is None or "\0" in (text := str(match)):
         raise ValueError("This is not a table in text, nor a .mat or .npz file.")
     return io.StringIO(text, newline=None).readlines()

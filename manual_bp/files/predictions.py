@@ -1,0 +1,41 @@
+"""Predictions, as CSV."""
+
+import csv
+import io
+from typing import Any
+
+from manual_bp.files.cells import is_number
+from manual_bp.model import Model
+from manual_bp.primitives import Array
+
+
+def predictions_as_csv(model: Model, X: Array, probabilities: bool = False) -> str:
+    """A header, then a line for each row of X."""
+    columns: list[list[Any]]
+    if model.classes is None:
+        if probabilities:
+            raise ValueError("This model predicts numbers, so it has no classes to give odds for.")
+        columns = model.outputs(X).T.tolist()
+        targets = model.columns.targets or range(1, len(columns) + 1)
+        names = [f"prediction_{name}" for name in targets] if columns[1:] else ["prediction"]
+    else:
+        labels = [_as_text(label) for label in model.classes]
+        names, columns = ["prediction"], [[labels[k] for k in model.winners(X).tolist()]]
+        if probabilities:
+            h = model.outputs(X)
+            names += [f"p_{label}" for label in model.classes]
+            columns += (
+                h.T.tolist() if h.shape[1] > 1 else [(1 - h[:, 0]).tolist(), h[:, 0].tolist()]
+            )
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(names)
+    writer.writerows(zip(*columns, strict=True))
+    return text.getvalue()
+
+
+def _as_text(label: Any) -> str:
+    """A spreadsheet would run a label such as =A1 as a formula, unless it starts with a quote."""
+    text = str(label)
+    formula = len(text) > 1 and text[0] in "=+-@\t\r" and not is_number(text)
+    return f"'{text}" if formula else text
