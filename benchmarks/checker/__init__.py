@@ -1,0 +1,1 @@
+"""manual-bp check on planted faults, beside four gradient checkers."""

@@ -1,0 +1,121 @@
+"""All that passes between the judge and a submission: questions one way, numbers the other.
+
+Across a process boundary these travel as JSON. None of them holds an expected value.
+"""
+
+import base64
+import json
+from dataclasses import dataclass, field, is_dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from manual_bp.primitives import Array
+
+Variant = tuple[str, str, str]  # hidden, output, loss
+Form = dict[str, str]  # one way to call a function: a value for each of its style's conventions
+
+# Marks on the scale of Failure.progress, which otherwise counts lines.
+RAN = 10**12  # the forward pass got through
+CERTAIN = 10**15  # no other way of calling would avoid this error
+
+LEARNING_RATE = 0.5  # the α given to a function that takes a whole training step
+
+
+class Stopped(Exception):
+    """The submission can answer no more questions; the message says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A network and its examples, in the notation of equations.py."""
+
+    thetas: list[Array]
+    X: Array
+    Y: Array
+    lam: float
+    variant: Variant
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return (self.X.shape[1], *map(len, self.thetas))
+
+    @property
+    def m(self) -> int:
+        return len(self.X)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A function that may be the backprop, and the ways in which it might want to be called."""
+
+    index: int
+    name: str
+    style: str
+    language: str
+    conventions: dict[str, dict[str, str]]  # convention -> value -> the same in words
+    hidden: str  # the likeliest activation and output
+    output: str
+    penalised: bool  # it takes λ
+    sure: bool  # every argument was recognised
+    promising: bool  # its name says that it computes a gradient or a cost
+    helper: bool  # it may give the cost, but is not itself to be judged
+    depths: list[int]  # how many Θ it might take
+    binary: str  # that it handles only one output is "likely", "possible" or "no excuse"
+    declared: list[int]  # the sizes that it would fix, if it fixes them
+    numbers: list[int]  # the whole numbers written in it
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why code did not run, at which of the user's lines."""
+
+    message: str
+    where: str = ""
+    source: str = ""
+    progress: int = 0  # the further a call got, the likelier that it was made in the right way
+
+
+@dataclass
+class Answer:
+    """What one call gave. Each cost and gradient is under the expression that reaches it."""
+
+    costs: dict[str, float] = field(default_factory=dict)
+    gradients: dict[str, list[Array]] = field(default_factory=dict)
+    h: Array | None = None
+    mutated: bool = False  # it changed the parameters
+    touched: bool = False  # it changed X or y
+    failure: Failure | None = None
+    misfit: str = ""  # arrays came back, but not in the shape of a gradient
+    script: list[str] = field(default_factory=list)  # the call, as a user would write it
+    layers: dict[str, list[str]] = field(default_factory=dict)  # expressions for each ∂J/∂Θ
+    unchanged: str = ""  # the assertion that the parameters survived
+
+
+class Submission(Protocol):
+    """Someone's code, wherever it runs."""
+
+    def candidates(self) -> list[Candidate]: ...
+
+    def run(self, index: int, form: Form, problem: Problem, script: bool = False) -> Answer: ...
+
+
+def dumps(message: Any) -> bytes:
+    return json.dumps(message, default=_plain).encode()
+
+
+def loads(line: bytes) -> Any:
+    return json.loads(line, object_hook=_restored)
+
+
+def _plain(value: Any) -> dict[str, Any]:
+    if is_dataclass(value):
+        return vars(value)
+    data = base64.b64encode(np.ascontiguousarray(value, dtype=np.float64).tobytes())
+    return {"shape": value.shape, "float64": data.decode()}
+
+
+def _restored(value: dict[str, Any]) -> Any:
+    if "float64" in value:
+        return np.frombuffer(base64.b64decode(value["float64"])).reshape(value["shape"])
+    return value

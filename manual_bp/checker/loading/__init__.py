@@ -1,0 +1,1 @@
+"""Reading the functions of a file, without running the rest of it."""

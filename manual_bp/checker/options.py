@@ -1,0 +1,64 @@
+"""What a user can say in place of a guess, and the limits that a file runs under."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from manual_bp.checker.exchange import Variant
+from manual_bp.checker.styles import STYLES
+from manual_bp.variants import UNITS
+
+CHOICES = {
+    "style": tuple(style.style for style in STYLES),
+    "order": ("rows", "columns"),
+    "labels": ("1..K", "0..K-1", "one-hot"),
+    "inputs": ("rows", "ones", "columns", "ones-columns", "flat", "ones-flat"),
+    "penalty": ("half", "whole"),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """None means "work it out". docs/check.md describes each field."""
+
+    function: str | None = None
+    cost: str | None = None
+    style: str | None = None
+    arguments: str | None = None
+    order: str | None = None
+    labels: str | None = None
+    inputs: str | None = None
+    penalty: str | None = None
+    hidden: str | None = None
+    output: str | None = None
+    loss: str | None = None
+    sizes: Sequence[int] | None = None
+    adapter: str | PathLike[str] | None = None
+    hint: bool = False
+    seed: int = 0
+    seconds: float = 30
+    megabytes: float = 2048
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if (given := getattr(self, name)) not in (None, *choices):
+                raise ValueError(f"{name} must be one of {', '.join(choices)}, not {given!r}.")
+        if not self.variants:
+            known = "; ".join(" + ".join(variant[1:]) for variant in UNITS if variant[0] == "relu")
+            raise ValueError(
+                f"No network has hidden={self.hidden!r}, output={self.output!r} and "
+                f"loss={self.loss!r}. Hidden units are sigmoid, tanh or relu; outputs are {known}."
+            )
+        if self.sizes is not None and (len(self.sizes) < 2 or min(self.sizes) < 1):
+            raise ValueError(f"sizes must be like 400,25,10, but it is {self.sizes!r}.")
+        if not (self.seconds > 0 and self.megabytes > 0 and self.seed >= 0):
+            raise ValueError("The limits must be above zero, and the seed zero or more.")
+
+    @property
+    def variants(self) -> list[Variant]:
+        wanted = (self.hidden, self.output, self.loss)
+        return [
+            variant
+            for variant in UNITS
+            if all(want in (None, part) for want, part in zip(wanted, variant, strict=True))
+        ]

@@ -1,0 +1,1 @@
+"""Running a submission: in this process, in a child under limits, or in Octave."""

@@ -1,0 +1,43 @@
+"""The child's side: load one Python file, and run it on each problem that arrives."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from manual_bp.checker.exchange import Problem, dumps, loads
+from manual_bp.checker.loading.program import from_file
+from manual_bp.checker.running.harness import Harness
+
+
+def serve(mark: bytes) -> None:
+    # Keep the pipes for ourselves; the submission reads an empty stdin.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    own = os.getpid()
+
+    def reply(message: Any) -> None:
+        if os.getpid() != own:  # a fork of the submission's has returned into our code
+            os._exit(0)
+        with suppress(Exception):
+            sys.stdout.flush()
+        replies.write(b"\n" + mark + dumps(message) + b"\n")
+        replies.flush()
+
+    path, adapter, named = loads(requests.readline())
+    try:
+        harness = Harness(from_file(Path(path), adapter and Path(adapter)), named)
+        reply(harness.candidates())
+    except (ValueError, OSError, RecursionError, MemoryError) as error:
+        reply(str(error) or type(error).__name__)
+        return
+    for line in requests:
+        index, form, new, script = loads(line)
+        if new:
+            problem = Problem(**new)
+        reply(harness.run(index, form, problem, script))
+
+
+if __name__ == "__main__":
+    serve(sys.argv.pop().encode())
