@@ -185,12 +185,13 @@ def column_names(X: Any) -> tuple[str, ...] | None:
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Where each wanted column stands among `names`. Case counts only where it has to."""
-    exact, loose = defaultdict(list), defaultdict(list)
+    exact: dict[str, list[int]] = defaultdict(list)
+    loose: dict[str, list[int]] = defaultdict(list)
     for j, name in enumerate(names):
         exact[name].append(j)
     for name in exact.keys() - set(wanted):
         loose[loosely(name)] += exact[name]
-    found = []
+    found: list[int] = []
     for name in wanted:
         matches = exact.get(name) or loose.pop(loosely(name), [])
         if len(matches) > 1:

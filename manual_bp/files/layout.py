@@ -6,7 +6,8 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
+from statistics import median_low
 from typing import NamedTuple
 
 from manual_bp.files.cells import is_missing, is_number, is_word
@@ -49,16 +50,19 @@ def find_layout(lines: list[str], header: bool | None) -> Layout:
         raise ValueError("There are no rows of numbers in it.")
     width = Counter(map(len, reversed(examples))).most_common(1)[0][0]
     examples = [cells for cells in examples if len(cells) == width]
-    start = 0
-    for row, below in zip(rows, [*rows[1:], None], strict=True):
-        cells = _as_names(row.cells, examples)
-        if _is_title(cells, examples) or (below and _is_comment(row) and _is_comment(below)):
-            start = row.line
-        elif header or (header is None and _is_header(Row(row.line, cells), examples)):
-            return Layout(separator, width, cells, row.line)
-        else:
-            break
-    return Layout(separator, width, None, start)
+    titles = _count_titles(rows, examples, separator)
+    first = rows[titles]._replace(cells=_as_names(rows[titles].cells, examples))
+    if header or (header is None and _is_header(first, examples)):
+        if len(first.cells) != width:
+            raise ValueError(_misfit(first, width))
+        return Layout(separator, width, first.cells, first.line)
+    if not titles:
+        return Layout(separator, width, None, 0)
+    above = rows[titles - 1]
+    named = sum(map(bool, above.cells)) > 1 or (width == 2 and separator == ",")
+    if header is None and named and separator != " " and _touches(above, first):
+        raise ValueError(f"{_misfit(above, width)} If it is a title, leave a blank line below it.")
+    return Layout(separator, width, None, above.line)
 
 
 def counts_up(cells: Iterable[str]) -> bool:
@@ -89,7 +93,7 @@ def _as_names(cells: list[str], examples: list[list[str]]) -> list[str]:
     if cells[0] == "#" and len(cells) == width + 1:  # as numpy.savetxt writes it
         return cells[1:]
     cells = [cells[0].removeprefix("# "), *cells[1:]]
-    if len(cells) == width - 1 and all(map(is_word, cells)):
+    if len(cells) == width - 1 > 1 and all(map(is_word, cells)):
         if not any(example[-1] for example in examples):  # each row ends in a separator
             return [*cells, ""]
         first = [example[0] for example in examples]
@@ -98,15 +102,41 @@ def _as_names(cells: list[str], examples: list[list[str]]) -> list[str]:
     return cells[:width] if not any(cells[width:]) else cells
 
 
-def _is_title(cells: list[str], examples: list[list[str]]) -> bool:
-    """Words that do not span the table. A short row of numbers is a fault, not a title."""
-    filled = [cell for cell in cells if cell]
-    if filled and 2 * sum(map(is_number, filled)) > len(filled):
-        return False
+def _count_titles(rows: list[Row], examples: list[list[str]], separator: str) -> int:
+    """How many rows stand above the header or, if there is none, above the first example."""
+    width, words = len(examples[0]), median_low(sum(map(is_word, cells)) for cells in examples)
+
+    def is_example(cells: list[str]) -> bool:
+        fits = len(cells) == width and sum(map(is_word, cells)) <= words
+        return fits and _has_numbers(cells) and not cells[0].endswith(":")
+
+    top = list(takewhile(lambda row: not is_example(row.cells), rows))
+    spanning = [i for i, row in enumerate(top) if _spans(_as_names(row.cells, examples), examples)]
+    for i in spanning:  # any line of words spans a table between spaces, by chance
+        if i == spanning[-1] or (separator != " " and _touches(rows[i], rows[i + 1])):
+            return i
+    # A short row of numbers is a fault to report, not a title.
+    return len(list(takewhile(_is_mostly_words, top)))
+
+
+def _spans(cells: list[str], examples: list[list[str]]) -> bool:
+    """A spreadsheet pads a title with empty cells, and a header may leave a name or two out."""
+    filled, usual = sum(map(bool, cells)), sum(map(bool, examples[-1]))
     if len(cells) != len(examples[0]):
-        return True
-    usual = max(sum(map(bool, example)) for example in examples)
-    return len(filled) < usual - (not cells[0]) and len(filled) <= 2 and is_word(filled[0])
+        return False
+    return filled >= usual or (sum(map(is_word, cells)) >= max(usual - 1, 2))
+
+
+def _is_mostly_words(row: Row) -> bool:
+    return 2 * sum(map(is_number, row.cells)) <= sum(map(bool, row.cells)) or _is_comment(row)
+
+
+def _touches(row: Row, below: Row) -> bool:
+    return below.line == row.line + 1 and not _is_comment(row)
+
+
+def _misfit(row: Row, width: int) -> str:
+    return f"Row {row.line} names {sum(map(bool, row.cells))} columns, but the table has {width}."
 
 
 def _is_header(row: Row, examples: list[list[str]]) -> bool:

@@ -16,7 +16,8 @@ from manual_bp.files.reading import require_memory
 from manual_bp.model import loosely
 from manual_bp.primitives import Array
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]  # a wider guess misreads short files
+# In order of preference. Left to guess, the library garbles the labels of a short file.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 class Table:
@@ -40,6 +41,9 @@ class Table:
                     f"Row {row.line} has {len(row.cells)} columns, but the table has "
                     f"{self.width}: {self._lines[row.line - 1].strip()[:60]!r}."
                 )
+            swallowed = row.cells[-1].partition("\n")[2].split(self._separator)
+            if len(swallowed) >= self.width > 1 and any(map(is_number, swallowed)):
+                raise ValueError(f"A quote is left open in a row that runs on to row {row.line}.")
             yield row
 
     def column(self, j: int) -> Iterator[str]:
@@ -70,6 +74,8 @@ class Table:
         options: dict[str, Any] = {"quotechar": '"', "comments": None, "ndmin": 1}
         options["delimiter"] = self._separator.strip(" ") or None
         X = np.loadtxt(lines, record, **options).view("f8").reshape(-1, len(numeric))
+        if len(X) < len(lines):
+            raise ValueError("A quoted cell runs over several lines.")
         if label is None:
             return X, []
         return X, [cell.strip() for cell in np.loadtxt(lines, object, usecols=label, **options)]
@@ -141,7 +147,8 @@ def _spelling(label: str) -> str:
 def _lines(content: bytes) -> list[str]:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, threshold=1, cp_isolation=_ENCODINGS).best()
+    matches = from_bytes(content, threshold=np.inf, cp_isolation=_ENCODINGS)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise ValueError("This is not a table in text, nor a .mat or .npz file.")
     return io.StringIO(text, newline=None).readlines()
