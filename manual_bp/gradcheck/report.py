@@ -1,0 +1,135 @@
+"""What the check found, as data, as text and as HTML."""
+
+import math
+import textwrap
+from dataclasses import dataclass
+from html import escape
+from typing import Literal
+
+Verdict = Literal["correct", "wrong", "undecided"]
+
+_SHOWN_ENTRIES = 5
+_SHOWN_BLOCKS = 24
+_RANKS = {"wrong": 0, "undecided": 1, "correct": 2}
+_COLOURS = {"correct": "#1a7f37", "wrong": "#cf222e", "undecided": "#9a6700"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A wrong entry: what grad claims, and the slope of f, measured to within ±error."""
+
+    index: tuple[int, ...]
+    claimed: float
+    measured: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Block:
+    """The verdict on one array of x."""
+
+    name: str
+    shape: tuple[int, ...]
+    verdict: Verdict
+    tolerance: float = math.inf  # no entry is off by more than this; infinite if wrong
+    precision: float = math.inf  # grad and f agree to this, relative to the block's gradient
+    difference: float | None = None  # if wrong, roughly by how much, relatively
+    pattern: str | None = None
+    factor: float | None = None  # grad ÷ truth, for the patterns "sign" and "factor"
+    entries: tuple[Entry, ...] = ()  # the worst first
+    notes: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        if self.verdict == "wrong":
+            return f"off by about {self.difference:.0e} (relative)" if self.difference else ""
+        if math.isinf(self.tolerance):
+            return ""
+        if self.precision >= 1:
+            return f"to within ±{self.tolerance:.0e}"
+        only = "only " if self.verdict == "undecided" else ""
+        return f"{only}to {self.precision:.0e} (relative), each entry to ±{self.tolerance:.0e}"
+
+    def _details(self) -> list[str]:
+        """A line for each of the worst entries, with enough digits to show the difference."""
+        lines = []
+        for entry in self.entries[:_SHOWN_ENTRIES]:
+            ratio = abs(entry.measured / (entry.claimed - entry.measured))
+            digits = 4 + (int(math.log10(ratio)) if 1 < ratio < math.inf else 0)
+            place = f"[{', '.join(map(str, entry.index))}]" if entry.index else ""
+            measured = entry.measured if abs(entry.measured) > entry.error else 0
+            lines.append(
+                f"{self.name}{place}: grad gives {entry.claimed:.{digits}g}, "
+                f"but f has slope {measured:.{digits}g} ± {entry.error:.0e}"
+            )
+        return lines
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """True if the gradient is correct. Print it, or leave it at the end of a notebook's cell."""
+
+    blocks: tuple[Block, ...]
+    calls: int  # of f and grad together
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        return min(self.blocks, key=lambda block: _RANKS[block.verdict]).verdict
+
+    def __bool__(self) -> bool:
+        return self.verdict == "correct"
+
+    def __repr__(self) -> str:
+        shown, notes = self._shown()
+        names = max(len(block.name) for block in shown)
+        shapes = max(len(str(block.shape)) for block in shown)
+        verdicts = max(len(block.verdict) for block in shown)
+        lines = [self._headline()]
+        for block in shown:
+            row = f"{block.name:{names}}  {block.shape!s:{shapes}}  {block.verdict:{verdicts}}"
+            lines.append(f"  {row}  {block.summary}".rstrip())
+            lines += [line for note in block.notes for line in _wrapped(note, 6)]
+            lines += [" " * 6 + line for line in block._details()]
+        return "\n".join(lines + [line for note in notes for line in _wrapped(note, 0)])
+
+    def _repr_html_(self) -> str:
+        shown, notes = self._shown()
+        cell = '<td style="text-align:left;vertical-align:top;padding:.3em .7em">{}</td>'
+        rows = []
+        for block in shown:
+            findings = [escape(text) for text in (block.summary, *block.notes) if text]
+            findings += [f"<code>{escape(line)}</code>" for line in block._details()]
+            verdict = f'<b style="color:{_COLOURS[block.verdict]}">{block.verdict}</b>'
+            cells = (
+                f"<code>{escape(block.name)}</code>",
+                block.shape,
+                verdict,
+                "<br>".join(findings),
+            )
+            rows.append(f"<tr>{''.join(map(cell.format, cells))}</tr>")
+        return (
+            f'<div><p><b style="color:{_COLOURS[self.verdict]}">{self._headline()}</b></p>'
+            f"<table>{''.join(rows)}</table>"
+            f"{''.join(f'<p>{escape(note)}</p>' for note in notes)}</div>"
+        )
+
+    def _headline(self) -> str:
+        count = sum(block.verdict == self.verdict for block in self.blocks)
+        where = f" in {count} of {len(self.blocks)} blocks" if count < len(self.blocks) else ""
+        return f"The gradient is {self.verdict}{where}."
+
+    def _shown(self) -> tuple[list[Block], tuple[str, ...]]:
+        """The blocks that fit on a screen, which are the worst, and the closing notes."""
+        worst = sorted(self.blocks, key=lambda block: (_RANKS[block.verdict], -block.precision))
+        if len(worst) > _SHOWN_BLOCKS:
+            doubtful = sum(block.verdict != "correct" for block in worst)
+            worst = worst[: min(doubtful + 3, _SHOWN_BLOCKS)]
+        hidden = len(self.blocks) - len(worst)
+        more = (f"{hidden} more blocks, none worse, are in report.blocks.",) if hidden else ()
+        chosen = set(map(id, worst))
+        return [block for block in self.blocks if id(block) in chosen], more + self.notes
+
+
+def _wrapped(text: str, indent: int) -> list[str]:
+    return textwrap.wrap(text, 88, initial_indent=" " * indent, subsequent_indent=" " * indent)
