@@ -37,6 +37,10 @@ def check(target: Callable[..., Any] | str | os.PathLike[str], **options: Any) -
         if not os.path.exists(target):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(target))
         return check_file(Path(target), settings)
+    if settings.adapter:
+        raise ValueError(
+            "An adapter file goes with a path; here, pass the adapter function itself."
+        )
     program, name = from_object(target)
     settings = replace(settings, function=settings.function or name)
     with redirect_stdout(io.StringIO()):

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
+from os.path import isfile
 
 from manual_bp.checker.exchange import Variant
 from manual_bp.checker.styles import STYLES
+from manual_bp.checker.styles.roles import ROLES
 from manual_bp.variants import UNITS
 
 CHOICES = {
     "style": tuple(style.style for style in STYLES),
     "order": ("rows", "columns"),
     "labels": ("1..K", "0..K-1", "one-hot"),
-    "inputs": ("rows", "ones", "columns", "ones-columns", "flat", "ones-flat"),
+    "inputs": ("rows", "ones", "ones-counted", "columns", "ones-columns", "flat", "ones-flat"),
     "penalty": ("half", "whole"),
 }
 
@@ -49,6 +51,10 @@ class Options:
                 f"No network has hidden={self.hidden!r}, output={self.output!r} and "
                 f"loss={self.loss!r}. Hidden units are sigmoid, tanh or relu; outputs are {known}."
             )
+        if unknown := set((self.arguments or "").split(",")) - {"", *ROLES}:
+            raise ValueError(f"arguments has {unknown.pop()!r}; the roles are {', '.join(ROLES)}.")
+        if self.adapter and not isfile(self.adapter):
+            raise ValueError(f"The adapter {self.adapter} is not a file.")
         if self.sizes is not None and (len(self.sizes) < 2 or min(self.sizes) < 1):
             raise ValueError(f"sizes must be like 400,25,10, but it is {self.sizes!r}.")
         if not (self.seconds > 0 and self.megabytes > 0 and self.seed >= 0):

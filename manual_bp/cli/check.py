@@ -39,7 +39,7 @@ def check(
     order: Annotated[str | None, _guess("NAME", "Unrolled by rows or columns.")] = None,
     labels: Annotated[str | None, _guess("NAME", "1..K, 0..K-1 or one-hot.")] = None,
     inputs: Annotated[
-        str | None, _guess("NAME", "X as rows, ones, columns, ones-columns, flat or ones-flat.")
+        str | None, _guess("NAME", "How X comes: rows, ones (with its ones), columns, ...")
     ] = None,
     penalty: Annotated[str | None, _guess("NAME", "CS231n's penalty: half or whole.")] = None,
     sizes: Annotated[str | None, _guess("N,N,N", "Layer sizes that the code fixes.")] = None,

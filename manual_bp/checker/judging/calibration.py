@@ -10,6 +10,7 @@ from manual_bp.checker.exchange import CERTAIN, Candidate, Failure, Submission
 from manual_bp.checker.judging.probing import Calibration, Probing, Unjudged, forms
 from manual_bp.checker.judging.problems import Shape
 from manual_bp.checker.options import Options
+from manual_bp.checker.styles.ng import ADAPTER
 
 _COURSE = {400, 401, 25, 26, 5000}
 
@@ -17,14 +18,19 @@ _COURSE = {400, 401, 25, 26, 5000}
 def calibrate(submission: Submission, options: Options, rng: Generator) -> Calibration:
     """The most promising function that gives a gradient. Being right never promotes a function."""
     candidates = [c for c in submission.candidates() if options.style in (None, c.style)]
-    if options.function:
-        wanted = [c for c in candidates if options.function in (c.name, *c.name.split("."))]
+    function = ADAPTER if options.adapter else options.function
+    if function:
+        wanted = [c for c in candidates if function in (c.name, *c.name.split("."))]
     else:
         wanted = [c for c in candidates if not c.helper]
+    if options.arguments:
+        penalised = "lam" in options.arguments.split(",")
+        wanted = [replace(c, penalised=penalised) for c in wanted if "arguments" in c.conventions]
     wanted = [c for c in wanted if forms(c, options)]
     setbacks: list[Unjudged] = []
     for name in dict.fromkeys(c.name for c in wanted):
         group = [c for c in wanted if c.name == name]
+        group = [c for c in group if c.sure] or group
         try:
             found = _at_best_shape(submission, group, candidates, options, rng)
         except Unjudged as setback:
@@ -38,8 +44,8 @@ def calibrate(submission: Submission, options: Options, rng: Generator) -> Calib
         return replace(found, others=tuple(dict.fromkeys(others)))
     if setbacks:
         raise setbacks[0]
-    what = f"called {options.function} " if options.function else ""
-    message = f"No function {what}takes parameters, X and y in a form that is known here."
+    what = f"called {function} " if function else ""
+    message = f"No function {what}takes parameters, X and y in a form that is known and allowed."
     raise Unjudged("error", Failure(f"{message} Use --function, --arguments or --adapter."))
 
 
@@ -56,14 +62,16 @@ def _at_best_shape(
         if best and not (shapes[0].fixed and _COURSE & set(group[0].numbers)):
             continue
         for shape in shapes:
-            found = Probing(submission, group, others, options, shape, rng, failures).calibration()
+            # Where dimensions coincide, code gets past the very line that it should be told about.
+            telling = failures if shape.widths == "unequal" else []
+            found = Probing(submission, group, others, options, shape, rng, telling).calibration()
             if found and found.exact:
                 return found
             if found and (best is None or found.score > best.score + 0.15):
                 best = found
         furthest = max(failures, key=lambda failure: failure.progress)
-        if furthest.progress >= CERTAIN:
-            break  # no other shape would help
+        if furthest.progress >= CERTAIN and len(group[0].conventions.get("forward", ())) < 2:
+            break  # every other shape would meet the same error
     if best is None:
         raise Unjudged("error", furthest, group[0].name)
     return best

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from manual_bp.checker.exchange import Failure, Stopped, Submission
+from manual_bp.checker.exchange import CERTAIN, Failure, Stopped, Submission
 from manual_bp.checker.judging import counterexample, wording
 from manual_bp.checker.judging.calibration import calibrate
 from manual_bp.checker.judging.comparison import (
@@ -29,6 +29,10 @@ from manual_bp.network import dashed
 
 _TOO_COARSE = 2e-3  # a tolerance that could hide a real mistake
 _TINY = 1e-5
+_EVERY_WAY = (
+    "Of all the known ways to call it, this one got furthest. If the code runs for you, say what "
+    "it takes with --sizes, --arguments or --adapter."
+)
 
 
 def judge(submission: Submission, file: str, options: Options) -> Report:
@@ -38,7 +42,9 @@ def judge(submission: Submission, file: str, options: Options) -> Report:
             calibration = calibrate(submission, options, rng)
             return _Trial(calibration, options, rng, file).verdict()
     except Unjudged as stop:
-        return Report.stopped(file, stop.failure, stop.verdict, stop.name)
+        report = Report.stopped(file, stop.failure, stop.verdict, stop.name)
+        guessed = stop.verdict == "error" and stop.name and stop.failure.progress < CERTAIN
+        return replace(report, notes=[_EVERY_WAY]) if guessed else report
     except Stopped as stop:
         return Report.stopped(file, Failure(str(stop)))
 
@@ -155,13 +161,16 @@ class _Trial:
                 "place that is not known here. Take the ε out to get a verdict."
             )
         told = self.options.hidden and (self.options.output or self.options.loss)
-        if told or agree(plain.result, self.reference(plain.problem), self.tolerance):
+        known_cost = cost_gap(plain.result, self.reference(plain.problem)) <= self.tolerance.cost
+        if told or (self.subject.cost and known_cost):
             return ""
         advice = (
             "If it should be, the forward pass or the loss is at fault: name the network with "
             "--activation and --output-units. If not, use manual_bp.check_gradient."
         )
-        if self.subject.cost and self_consistent(self.subject, plain.problem, self.rng):
+        # If nothing is recognised, the way that it was called may be the wrong one too.
+        ways = [self.subject, *([] if self.calibration.recognised else self.calibration.rivals)]
+        if self.subject.cost and any(self_consistent(f, plain.problem, self.rng) for f in ways):
             return f"The gradient fits the cost, but the cost is not one known here. {advice}"
         if not self.subject.cost and not self.calibration.recognised:
             return f"The network is not one known here, and there is no cost to go by. {advice}"

@@ -17,6 +17,7 @@ from manual_bp.checker.judging.model import Model, Result
 from manual_bp.checker.judging.problems import Shape, draw
 from manual_bp.checker.judging.subject import Reading, Subject
 from manual_bp.checker.options import Options
+from manual_bp.checker.styles.ng import ADAPTER
 
 _CLOSE = Tolerance(1e-3, 1e-5)  # close enough to stop looking; the verdict is stricter
 
@@ -36,6 +37,7 @@ class Calibration:
     score: float
     exact: bool
     cost_failure: Failure | None
+    rivals: list[Subject]  # other ways of calling it that gave a cost and a gradient
     others: tuple[str, ...] = ()  # functions in the file that were not judged
 
     @property
@@ -58,9 +60,11 @@ class _Pairing(NamedTuple):
 
 def forms(candidate: Candidate, options: Options) -> list[Form]:
     choices = {
-        name: [given] if (given := getattr(options, name, None)) else list(values)
+        name: [value for value in values if getattr(options, name, None) in (None, value)]
         for name, values in candidate.conventions.items()
     }
+    if options.arguments:
+        choices["arguments"] = [options.arguments]
     return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
@@ -102,12 +106,15 @@ class Probing:
         if not attempts:
             return None
         has_cost = any(attempt.answers[0].costs for attempt in attempts)
-        costs, cost_failure = ([], None) if has_cost else self._companions(attempts[0].candidate)
+        costs, cost_failure = ([], None) if has_cost else self._companions(attempts[0])
         expectations = self.expectations if costs or not exact else exact
         pairings = [p for attempt in attempts for p in _pairings(attempt, costs, expectations)]
+        if max(pairing.score for pairing in pairings) < RECOGNISED:  # then go by the style
+            pairings = [p for p in pairings if p.model.variant[:2] == pairings[0].model.variant[:2]]
         best, *rest = sorted(pairings, key=lambda pairing: -round(pairing.score, 6))
         near = [p.model for p in rest if p.gradient == best.gradient and p.score > best.score - 0.6]
         chosen = next(attempt for attempt in attempts if attempt.form == best.gradient.form)
+        rivals = {id(p.gradient.form): Subject(self.submission, *p[2:]) for p in reversed(rest)}
         return Calibration(
             Subject(self.submission, best.gradient, best.cost),
             self.shape,
@@ -115,6 +122,7 @@ class Probing:
             best.score,
             bool(exact) and (not costs or best.score > 5),
             cost_failure or chosen.answers[0].failure,
+            [rival for rival in rivals.values() if rival.cost],
         )
 
     def _attempts(self) -> Iterator[_Attempt]:
@@ -132,7 +140,7 @@ class Probing:
                 failure = answer.failure or Failure(f"It ran, but {answer.misfit}.")
                 if not (answer.failure or answer.misfit) or "NotImplemented" in failure.message:
                     raise Unjudged("unfinished", Failure("It returns no gradient."), candidate.name)
-                if not answer.failure and self.shape.widths == "unequal":
+                if not answer.failure:
                     failure = replace(failure, progress=RAN - 1)
                 self.failures.append(failure)
 
@@ -140,10 +148,10 @@ class Probing:
         rest = [self.submission.run(candidate.index, form, probe) for probe in self.probes[1:]]
         return _Attempt(candidate, form, [first, *rest])
 
-    def _companions(self, gradient: Candidate) -> tuple[list[_Attempt], Failure | None]:
+    def _companions(self, like: _Attempt) -> tuple[list[_Attempt], Failure | None]:
         """The attempts of separate cost functions, or the error of one that should have run."""
         attempts: list[_Attempt] = []
-        failures, named = [], self.options.cost
+        failures, named, gradient = [], self.options.cost, like.candidate
         found = [
             c
             for c in self.others
@@ -151,17 +159,28 @@ class Probing:
             and c.name != gradient.name
             and c.style == gradient.style
             and "arguments" in c.conventions
-            and (named or gradient.name != "adapter")
+            and (named or gradient.name != ADAPTER)
         ]
         if named and not found:
             raise Unjudged("error", Failure(f"No function called {named} can give the cost."))
         for candidate in sorted(found, key=lambda c: not c.penalised):
             if attempts and gradient.penalised and not candidate.penalised:
                 break
-            for form in forms(candidate, replace(self.options, arguments=None)):
+            ways = forms(candidate, replace(self.options, arguments=None))
+            for form in sorted(ways, key=lambda form: len(form.items() - like.form.items())):
                 answer = self.submission.run(candidate.index, form, self.probes[0])
-                if answer.costs and (named or not answer.gradients):
+                # A neighbour that has a gradient of its own is another solution, not our cost.
+                if answer.costs and (named or not (answer.gradients and candidate.helper)):
                     attempts.append(self._completed(candidate, form, answer))
+                    both = [
+                        replace(a, costs=b.costs)
+                        for a, b in zip(like.answers, attempts[-1].answers, strict=True)
+                    ]
+                    together = like._replace(answers=both)
+                    if _compatible(form, like.form) and any(
+                        _exact(together, e) for e in self.expectations
+                    ):
+                        return attempts[-1:], None
                 elif answer.failure and candidate.sure and not candidate.helper:
                     failures.append(answer.failure)
         return attempts, None if attempts else max(failures, key=lambda f: f.progress, default=None)
@@ -188,9 +207,10 @@ def _pairings(
         (Reading(*attempt[:2], key), (plain[key], outlines(plain[key][-1]), penalised.get(key)))
         for key in reversed(plain)
     ]
+    alike = sorted(companions, key=lambda c: len(c.form.items() - attempt.form.items()))
     costs = [
         (Reading(*other[:2], key), [answer.costs.get(key) for answer in other.answers])
-        for other in [attempt, *(c for c in companions if _compatible(c.form, attempt.form))]
+        for other in [attempt, *(c for c in alike if _compatible(c.form, attempt.form))]
         for key in reversed(other.answers[0].costs)
     ]
     for expectation in expectations:
@@ -203,7 +223,7 @@ def _pairings(
 
 
 def _best(scored: list[tuple[float, Reading]]) -> tuple[float, Reading]:
-    return max(scored, key=lambda pair: round(pair[0], 6))
+    return max(scored, key=lambda pair: round(pair[0], 2))
 
 
 def _compatible(one: Form, other: Form) -> bool:

@@ -12,7 +12,7 @@ import copy
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -71,6 +71,12 @@ class LazyModule:
             if name not in _BUILTINS:
                 raise
             return self.namespace.setdefault(name, _BUILTINS[name])
+
+    def _earlier(self, position: int, name: str) -> Any:
+        try:
+            return self._value(name, position)
+        except ImportError:  # it may yet be a builtin; if not, _global meets the same error
+            raise KeyError(name) from None
 
     def _attribute(self, name: str) -> Any:
         with suppress(KeyError):
@@ -137,7 +143,7 @@ class LazyModule:
         """Run one statement, once, and return the names that it binds."""
         statement = self.statements[position]
         if statement not in self._results:
-            scope = _OnDemand(lambda name: self._value(name, position))
+            scope = _OnDemand(partial(self._earlier, position))
             try:
                 self._execute(statement.node, statement.file, scope)
             except Exception:

@@ -3,6 +3,7 @@
 import ast
 import dis
 import inspect
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -139,7 +140,7 @@ def _written(
     names = [argument.arg for argument in node.args.posonlyargs + node.args.args][skip:]
     keywords = [argument.arg for argument in node.args.kwonlyargs]
     code = None
-    with suppress(SyntaxError):
+    with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
         statement = ast.copy_location(ast.Expr(node), node) if isinstance(node, ast.expr) else node
         code = compile(ast.Module([statement], []), name, "exec")
     if node.args.vararg and len(names) == 1 and code:

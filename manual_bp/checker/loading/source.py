@@ -6,6 +6,7 @@ import linecache
 import re
 import textwrap
 import warnings
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,7 +79,9 @@ def _defer(lines: list[str], error: SyntaxError) -> None:
         names = dict.fromkeys(re.findall(r"[(,]\s*([^\W\d]\w*)", header[2]))
         arguments = ", ".join("lambda_" if name == "lambda" else name for name in names)
         raising = f"def {header[1]}({arguments}): {raising}"
-    lines[n] = indent + raising
+    opened = accumulate(sum(map(x.count, "([{")) - sum(map(x.count, ")]}")) for x in lines[n:])
+    closed = next((i for i, depth in enumerate(islice(opened, 20)) if depth <= 0), 0)
+    lines[n : n + closed + 1] = [indent + raising, *[""] * closed]
     for i in range(n + 1, len(lines)):
         if lines[i].strip()[:1] not in ("", "#") and len(_indent(lines[i])) <= len(indent):
             break

@@ -3,10 +3,11 @@
 import os
 import signal
 import subprocess
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Thread
 
 import psutil
 
@@ -15,6 +16,8 @@ from manual_bp.checker.exchange import Stopped
 MARK = b"@manual-bp@"  # starts a reply; all other output is the submission's own
 _MAX_OUTPUT = 32 * 2**20  # in one call
 _MAX_FILE = 256 * 2**20
+_PIPE_SIZE = 4096
+_GLANCE = 0.03  # seconds between looks at its memory
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -24,87 +27,101 @@ class Child:
     def __init__(
         self, command: list[str], folder: Path, seconds: float, megabytes: float, **env: str
     ) -> None:
-        self.seconds, self.megabytes = seconds, megabytes
-        self._remaining = seconds
+        self.folder, self.seconds, self.megabytes = str(folder), seconds, megabytes
+        self._waited = self._glanced = 0.0
         self._last_words = b""
-        self._descendants: set[psutil.Process] = set()
+        self._replies: SimpleQueue[bytes | Stopped | None] = SimpleQueue()
         self._process = psutil.Popen(
             command,
             cwd=folder,
-            env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"TMPDIR": str(folder)} | env,
+            env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"TMPDIR": self.folder} | env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        self._born = self._process.create_time()
         if psutil.LINUX:  # these hold even if we are killed first
             with suppress(psutil.Error, OSError):
                 self._process.rlimit(psutil.RLIMIT_CORE, (0, 0))
                 self._process.rlimit(psutil.RLIMIT_FSIZE, (_MAX_FILE, _MAX_FILE))
                 self._process.rlimit(psutil.RLIMIT_CPU, (int(min(4 * seconds, 1e9)) + 10,) * 2)
+        Thread(target=self._read, daemon=True).start()
 
     def ask(self, request: bytes) -> bytes:
         """Send a request and wait for the reply, watching the limits meanwhile."""
-        replies: list[bytes | None] = []
-        reader = threading.Thread(target=self._exchange, args=(request, replies), daemon=True)
-        start = time.monotonic()
-        reader.start()
-        reader.join(0.03)
-        while reader.is_alive():
-            if time.monotonic() - start > self._remaining:
+        if len(request) < _PIPE_SIZE:
+            self._write(request)
+        else:  # it could block
+            Thread(target=self._write, args=(request,), daemon=True).start()
+        while True:
+            start = time.monotonic()
+            try:
+                reply = self._replies.get(timeout=_GLANCE)
                 break
-            if self._memory() > self.megabytes * 2**20:
-                raise Stopped(f"It used more than the limit of {self.megabytes:g} MB of memory.")
-            if self._process.poll() is not None:  # one of its children holds the pipe open
-                self._kill()
-            reader.join(0.03)
-        self._remaining -= time.monotonic() - start
-        if self._remaining < 0:
-            raise Stopped(f"It ran past the time limit of {self.seconds:g} seconds.")
-        if not replies:
-            raise Stopped(self._death())
-        if replies[0] is None:
-            raise Stopped(f"It flooded its output: over {_MAX_OUTPUT // 2**20} MB in one call.")
-        return replies[0]
+            except Empty:
+                if self._process.poll() is not None:  # one of its children holds the pipe open
+                    self._kill()
+            finally:
+                self._spend(time.monotonic() - start)
+        if isinstance(reply, bytes):
+            return reply
+        raise reply or Stopped(self._death())
 
     def close(self) -> None:
         """End the process and all that it started."""
-        self._memory()  # which takes a last look at its family
         self._kill()
         self._process.wait()
         with suppress(OSError):
             self._process.stdin.close()
 
-    def _exchange(self, request: bytes, replies: list[bytes | None]) -> None:
+    def _spend(self, seconds: float) -> None:
+        self._waited += seconds
+        if self._waited > self.seconds:
+            raise Stopped(f"It ran past the time limit of {self.seconds:g} seconds.")
+        if self._waited > self._glanced + _GLANCE:
+            self._glanced, used = self._waited, 0
+            for process in self._family():
+                with suppress(psutil.Error):
+                    used += process.memory_info().rss
+            if used > self.megabytes * 2**20:
+                raise Stopped(f"It used more than the limit of {self.megabytes:g} MB of memory.")
+
+    def _write(self, request: bytes) -> None:
         with suppress(OSError, ValueError):
             self._process.stdin.write(request)
             self._process.stdin.flush()
-        room = _MAX_OUTPUT
-        while room > 0:
-            line = self._process.stdout.readline(room)
-            if not line:
-                return
-            if line.startswith(MARK):
-                replies.append(line.removeprefix(MARK))
-                return
-            self._last_words = line.strip() or self._last_words
-            room -= max(len(line), 16)
-        replies.append(None)
 
-    def _memory(self) -> int:
-        total = 0
+    def _read(self) -> None:
+        room = _MAX_OUTPUT
+        with self._process.stdout as output:
+            while room > 0 and (line := output.readline(room)):
+                room -= max(len(line), 16)  # short lines cost time, if not space
+                if line.startswith(MARK):
+                    self._replies.put(line.removeprefix(MARK))
+                    room = _MAX_OUTPUT
+                else:
+                    self._last_words = line.strip() or self._last_words
+            flood = Stopped("It floods its output; print less.") if room <= 0 else None
+            self._replies.put(flood)
+
+    def _family(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
-            self._descendants.update(self._process.children(recursive=True))
-        for process in (self._process, *self._descendants):
-            with suppress(psutil.Error):
-                total += process.memory_info().rss
-        return total
+            return [self._process, *self._process.children(recursive=True)]
+        return []
 
     def _kill(self) -> None:
+        family = self._family()
         if psutil.POSIX:
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-        for process in (self._process, *self._descendants):
+        # An orphan in a session of its own still carries the scratch folder's unique name.
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                young = process.create_time() >= self._born
+                if young and process.environ().get("TMPDIR") == self.folder:
+                    family.append(process)
+        for process in family:
             with suppress(psutil.Error):
                 process.kill()
 

@@ -1,6 +1,7 @@
 """Calling a program's functions in the process that holds them."""
 
 import linecache
+import re
 import sysconfig
 import traceback
 import warnings
@@ -48,6 +49,14 @@ class Harness:
         self.program = program
         found = [style for kind in styles for style in kind.find(program)]
         found = [s for s in found if s.promise or set(named) & {s.name, *s.name.split(".")}]
+        # `regularized(...)` that builds on `gradient(...)` is the later word.
+        best = {s.name: s.promise for s in sorted(found, key=lambda s: s.promise)}
+        for style in found:
+            if style.promise and style.sure and re.search("reg|grad|cost", style.name, re.I):
+                called = [
+                    p for name, p in best.items() if name != style.name and style.mentions(name)
+                ]
+                style.promise = max([style.promise, *(p + 1 for p in called if style.penalised)])
         place = {name: i for i, name in enumerate(program.definitions)}
         self.styles = sorted(
             found, key=lambda s: (-s.promise, -place[(s.owner or s.function).name])

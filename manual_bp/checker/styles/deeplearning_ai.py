@@ -39,8 +39,9 @@ class DeeplearningAi(Style):
     def conventions(self) -> dict[str, dict[str, str]]:
         forwards = _functions(self.program, "forward|fwd", {"X", "params"})
         names = {f.name: f"the forward pass is {f.name}" for f in reversed(forwards)}
+        needed = {"cache", "AL"} & set(_roles(self.function).values())
         return {
-            "forward": names if {"cache", "AL"} & set(_roles(self.function).values()) else {"": ""},
+            "forward": names if names and needed else {"": ""},
             "inputs": {"columns": "an example to a column", "rows": "an example to a row"},
             "letter": {"W": "", "w": ""},
         }
@@ -60,7 +61,7 @@ class DeeplearningAi(Style):
         def run(target: str, function: Definition) -> list[Given]:
             roles = _roles(function)
             if absent := [name for name, role in roles.items() if role not in values]:
-                raise Misfit(f"{form['forward']} returns nothing to pass as {absent[0]}")
+                raise Misfit(f"no forward function of X and parameters gives its {absent[0]}")
             f, given = self.program.get(function.name), {k: values[v] for k, v in roles.items()}
             parts = _parts(
                 transcript.call(target, function.name, f, function.parameters, **given), target

@@ -41,6 +41,7 @@ class Native(Ng):
     def conventions(self) -> dict[str, dict[str, str]]:
         conventions = super().conventions()
         conventions["labels"] = {"one-hot": "", "1..K": "labels 1..K", "0..K-1": "labels 0..K−1"}
+        conventions["inputs"] = {k: v for k, v in conventions["inputs"].items() if "flat" not in k}
         if self.function.name == ADAPTER:  # it was written for us, so there is nothing to guess
             conventions = {k: dict(list(v.items())[:1]) for k, v in conventions.items()}
         return conventions

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from manual_bp.checker.exchange import Form, Problem
 from manual_bp.checker.loading.program import Definition, Program
 from manual_bp.checker.styles import results
 from manual_bp.checker.styles.base import Style, methods
-from manual_bp.checker.styles.roles import ROLES, assignments, roles_of, size_values
+from manual_bp.checker.styles.roles import assignments, roles_of, size_values
 from manual_bp.checker.styles.transcript import Transcript
 
 ADAPTER = "adapter"
@@ -19,7 +20,7 @@ _GRADIENT = r"back|grad|deriv|jac|(^|_)bp|nn_?cost|cost.*nn"
 _COST = r"cost|loss|objective|^j$"
 _OTHER = (
     r"check|numer|num_?grad|approx|finite|test|debug|train|fit|descent|optim|minimi|fmin|predict"
-    r"|accura|plot|display|show|visuali|main|run|^sgd|curve|^lr|logistic|linear|one_?vs|^__"
+    r"|accura|plot|display|show|visuali|main|run|^print|^sgd|curve|^lr|logistic|linear|one_?vs|^__"
 )
 
 
@@ -43,7 +44,7 @@ class Ng(Style):
         if gradient and not other:
             self.promise += self.sure + ("hidden" in roles)
 
-    @property
+    @cached_property
     def steps(self) -> bool:
         """`learning_rate` is also a name for λ, so it takes a second clue to mean α."""
         roles = [roles_of(name) for name in self.function.parameters]
@@ -76,6 +77,7 @@ class Ng(Style):
             "inputs": {
                 "rows": "",
                 "ones": "X has its column of ones",
+                "ones-counted": "X has its column of ones, which the input size counts",
                 "columns": "an example to a column",
                 "ones-columns": "an example to a column, under a row of ones",
                 "flat": "X flattened",
@@ -85,6 +87,10 @@ class Ng(Style):
             "labels": {"1..K": "labels 1..K", "0..K-1": "labels 0..K−1", "one-hot": "one-hot y"},
             "y": {"flat": "", "column": "y a column", "row": "y has a column for each example"},
         }
+        if not any("inputs" in way.values() for way in self.ways):
+            del conventions["inputs"]["ones-counted"]
+        if self.mentions("roll"):  # the course's last output is the digit 0
+            conventions["labels"]["one-hot-rolled"] = "one-hot y, the last output's class first"
         if self.mentions("iloc", "values", "to_numpy"):
             conventions["y"]["pandas"] = "y from pandas"
         if self.mentions("matrix", "mat", "asmatrix", "multiply", "A", "A1"):
@@ -101,12 +107,15 @@ class Ng(Style):
 
     def values(self, form: Form, problem: Problem) -> dict[str, Any]:
         """A fresh value for every role."""
-        values = {f"theta{l}": theta.copy() for l, theta in enumerate(problem.thetas, start=1)}
+        values: dict[str, Any] = {
+            f"theta{l}": theta.copy() for l, theta in enumerate(problem.thetas, start=1)
+        }
         values |= {"X": _inputs(form, problem), "y": _labels(form, problem)}
         if form["arrays"] == "matrix":
             values = {k: np.asmatrix(v) if np.ndim(v) == 2 else v for k, v in values.items()}
         values["params"] = self.parameters(form, problem)
-        return values | size_values(problem) | {"lam": problem.lam, "flag": True}
+        values |= size_values(problem) | {"lam": problem.lam, "flag": True}
+        return values | {"inputs": values["inputs"] + ("counted" in form["inputs"])}
 
     def parameters(self, form: Form, problem: Problem) -> Any:
         flat = np.concatenate([theta.ravel(order(form)) for theta in problem.thetas])
@@ -134,8 +143,6 @@ class Ng(Style):
             if role.startswith(("params", "theta")):
                 given[name] = self.weights(name, values[role], transcript), name
             elif role:
-                if role not in values:
-                    raise ValueError(f"{role!r} is not one of the roles {', '.join(ROLES)}")
                 given[name] = transcript.argument(name, values[role])
         name = self.function.name
         if self.owner:
@@ -159,8 +166,8 @@ def _inputs(form: Form, problem: Problem) -> Any:
 
 
 def _labels(form: Form, problem: Problem) -> Any:
-    if form["labels"] == "one-hot":
-        y = problem.Y.copy()
+    if form["labels"].startswith("one-hot"):
+        y = np.roll(problem.Y, int("rolled" in form["labels"]), axis=1)
     elif problem.Y.shape[1] == 1:
         y = problem.Y[:, 0].astype(int)
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -46,6 +47,7 @@ SIZE_ROLES = ("inputs", "hidden", "widths", "outputs", "sizes", "depth", "m")
 _SIZES = {"inputs", "hidden", "outputs"}
 
 
+@cache
 def roles_of(name: str) -> list[str]:
     plain = name.lower().replace("_", "")
     return [role for role, pattern in _PATTERNS.items() if re.fullmatch(pattern, plain)]

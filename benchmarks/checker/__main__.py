@@ -1,0 +1,121 @@
+"""python -m benchmarks.checker [faults | timing]"""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import manual_bp as mb
+from benchmarks.checker.cases import cases
+from benchmarks.checker.templates import TEMPLATES
+from manual_bp.checker.judging.calibration import calibrate
+from manual_bp.checker.judging.comparison import Tolerance, agree
+from manual_bp.checker.judging.survey import Survey
+from manual_bp.checker.loading.program import from_file
+from manual_bp.checker.options import Options
+from manual_bp.checker.running.harness import Harness
+from manual_bp.checker.running.octave import octave_file
+from manual_bp.progress import progress_bar
+from manual_bp_reference import forward
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "submissions"
+
+
+def as_functions(submission):
+    """f, grad and x for the peers, on a small network with λ > 0 where any fault shows.
+
+    Code that returns no cost is given the true one.
+    """
+    rng = np.random.default_rng(0)
+    calibration = calibrate(submission, Options(), rng)
+    model, subject = calibration.models[0], calibration.subject
+    problem, _ = min(
+        Survey(calibration, rng).samples,
+        key=lambda s: (
+            agree(s.result, model(s.problem), Tolerance()),
+            not s.problem.lam,
+            sum(s.problem.sizes),
+        ),
+    )
+    net = mb.Network(problem.thetas)
+
+    def at(x):
+        return replace(problem, thetas=list(net.with_params(x).thetas))
+
+    def f(x):
+        if subject.cost:
+            return subject(at(x)).cost
+        return float(forward.cost(at(x).thetas, problem.X, problem.Y, problem.lam, model.variant))
+
+    return f, lambda x: mb.unroll(subject(at(x)).grads), net.unroll()
+
+
+def faults():
+    from benchmarks.checker.peers import PEERS
+
+    every = [case for style in TEMPLATES for case in cases(style, 1, right=8, repeats=1, pairs=8)]
+    ours, theirs, compared = Counter(), Counter(), Counter()
+    with TemporaryDirectory() as scratch, progress_bar() as bar:
+        for case in bar.track(every, description="Checking"):
+            path = case.write(Path(scratch))
+            report, faulty = mb.check(path), bool(case.planted)
+            named = {mistake.id for mistake in report.mistakes}
+            ours["faulty" if faulty else "right"] += 1
+            ours["two"] += len(case.planted) == 2
+            ours["false alarms"] += not faulty and report.verdict != "correct"
+            ours["caught"] += faulty and report.verdict == "wrong"
+            ours["named exactly"] += faulty and named == case.planted
+            ours["misnamed"] += bool(named - case.planted)
+            if "mutates-input" in case.planted:  # no gradient checker claims to look for it
+                continue
+            compared[faulty] += 1
+            theirs["manual-bp check", faulty] += report.verdict != "correct"
+            with TemporaryDirectory() as folder, _opened(path, Path(folder)) as submission:
+                functions = as_functions(submission)
+                for name, objects in PEERS.items():
+                    theirs[name, faulty] += objects(*functions)
+
+    print(f"{ours['right']} right submissions: {ours['false alarms']} false alarms")
+    counts = ", ".join(f"{ours[key]} {key}" for key in ("caught", "named exactly", "misnamed"))
+    print(f"{ours['faulty']} faulty ones, {ours['two']} with two faults: {counts}\n")
+    print(f"| Checker | Caught, of {compared[True]} | False alarms, of {compared[False]} |")
+    print("| --- | --- | --- |")
+    for name in ("manual-bp check", *PEERS):
+        print(f"| {name} | {theirs[name, True]} | {theirs[name, False]} |")
+
+
+def _opened(path, folder):
+    if path.suffix == ".m":
+        return octave_file(path, folder, Options())
+    return nullcontext(Harness(from_file(path)))
+
+
+def timing():
+    print("| Whole command | Seconds |\n| --- | --- |")
+    for path in sorted(filter(Path.is_file, EXAMPLES.iterdir())):
+        print(f"| {path.name} | {statistics.median(_seconds(path) for _ in range(5)):.1f} |")
+    with TemporaryDirectory() as scratch:
+        every = [case for style in TEMPLATES for case in cases(style, 2, 20, 1, 10)]
+        for i, case in enumerate(every[:200]):
+            case.write(Path(scratch), f"student{i}")
+        print(f"| a folder of 200 | {_seconds(scratch):.0f} |")
+
+
+def _seconds(path):
+    start = time.perf_counter()
+    done = subprocess.run([sys.executable, "-m", "manual_bp", "check", path], capture_output=True)
+    assert done.returncode < 2, done
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["faults", "timing"]:
+        {"faults": faults, "timing": timing}[part]()
+        print()
