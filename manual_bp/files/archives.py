@@ -3,8 +3,10 @@
 import io
 import math
 import re
+import struct
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,6 +15,7 @@ import numpy as np
 from manual_bp.files.reading import require_memory
 from manual_bp.primitives import Array
 
+_MAT_MATRIX, _MAT_COMPRESSED, _MAT_TYPES = 14, 15, set(range(1, 19)) - {8, 10, 11}
 _SAVE_AS_V7 = "Save it again with: save -v7 FILE.mat"
 _OCTAVE_MATRIX = re.compile(
     r"^# name: (\w+)\n# type: (?:bool )?matrix\n# rows: (\d+)\n# columns: (\d+)\n([^#]*)", re.M
@@ -51,8 +54,27 @@ def _mat(content: bytes) -> dict[str, Array]:
         shapes = [shape for _, shape, _ in whosmat(io.BytesIO(content))]
     require_memory(16 * sum(map(math.prod, shapes)), "Unpacking it")
     with _unless_damaged(".mat"):
+        _check_tags(memoryview(content)[128:], "<" if content[126:128] == b"IM" else ">")
         found = loadmat(io.BytesIO(content), spmatrix=False)
         return {name: _plain(value) for name, value in found.items() if name[:2] != "__"}
+
+
+def _check_tags(data: memoryview, order: str) -> None:
+    """SciPy trusts the type on each element of a .mat file, and a wrong one crashes the process."""
+    while data:
+        kind, size = struct.unpack_from(order + "II", data)
+        if kind >> 16:  # a small element, packed into its tag
+            kind, size = kind & 0xFFFF, 0
+        if kind not in _MAT_TYPES or 8 + size > len(data):
+            raise ValueError("an element has an unknown type or runs past the end")
+        body = data[8 : 8 + size]
+        if kind == _MAT_COMPRESSED:  # its checksum would only be seen after the crash
+            stream = zlib.decompressobj()
+            for start in range(0, size, 2**16):
+                stream.decompress(body[start : start + 2**16])
+        elif kind == _MAT_MATRIX:
+            _check_tags(body, order)
+        data = data[8 + size + (0 if kind == _MAT_COMPRESSED else -size % 8) :]
 
 
 def _plain(value: Array) -> Array:
@@ -61,7 +83,7 @@ def _plain(value: Array) -> Array:
         return value.toarray()
     if value.dtype.kind == "U":
         return np.strings.rstrip(value)
-    if value.dtype == object and all(cell.dtype.kind == "U" for cell in value.flat):
+    if value.dtype == object and all(np.asarray(cell).dtype.kind == "U" for cell in value.flat):
         return np.array(["".join(cell.flat) for cell in value.flat])
     return value
 

@@ -1,7 +1,6 @@
 """Which columns of a table are inputs, which are targets, and which are neither."""
 
 import re
-from itertools import islice
 
 from manual_bp.files.layout import counts_up
 from manual_bp.files.tables import Table
@@ -9,6 +8,7 @@ from manual_bp.model import Model, positions
 
 Roles = tuple[list[int], list[int]]  # the inputs and the targets
 
+_ENOUGH_ROWS = 1000
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1")  # as pandas and R call a saved index
 _INDEX = re.compile(
     r"(?i:index|idx|id|row|rownames|#|n[or]\.?|.*[_ ](id|no\.?|number))|.*[a-z]I[dD]"
@@ -23,7 +23,7 @@ def choose_columns(
     if ignore is None:
         skipped |= _index_columns(table) - set(targets)
     rest = [j for j in range(table.width) if j not in skipped and j not in targets]
-    may_count = ignore is None and not table.names and 0 in rest and _counts_rows(table, 0)
+    may_count = ignore is None and not table.names and 0 in rest and _counts_rows(table)
     if model is None:
         return _for_training(rest, targets, may_count)
     return _for_model(table, rest, targets, may_count, model, labelled)
@@ -101,14 +101,14 @@ def _chosen(table: Table, choice: str | None) -> list[int]:
 def _blank_columns(table: Table) -> set[int]:
     first = next(table.rows()).cells
     unnamed = [j for j in range(table.width) if not first[j] and not (table.names or first)[j]]
-    return {j for j in unnamed if not any(table.column(j))}
+    return {j for j in unnamed if not any(table.column(j, _ENOUGH_ROWS))}
 
 
 def _index_columns(table: Table) -> set[int]:
     """Leading columns that only tell the rows apart. In a sorted file they give the label away."""
     found = set()
     for j, name in enumerate((table.names or [])[:-2]):
-        if _UNNAMED.fullmatch(name) and not any(islice(table.column(j), 1)):
+        if _UNNAMED.fullmatch(name) and not any(table.column(j, 1)):
             continue
         if not (_UNNAMED.fullmatch(name) or (_INDEX.fullmatch(name) and _is_key(table, j))):
             break
@@ -117,13 +117,13 @@ def _index_columns(table: Table) -> set[int]:
 
 
 def _is_key(table: Table, j: int) -> bool:
-    cells = list(islice(table.column(j), 1000))
+    cells = list(table.column(j, _ENOUGH_ROWS))
     return len(set(cells)) == len(cells) and not any("." in cell or "," in cell for cell in cells)
 
 
-def _counts_rows(table: Table, j: int) -> bool:
-    cells = list(islice(table.column(j), 1000))
-    return len(cells) > 3 and counts_up(cells)
+def _counts_rows(table: Table) -> bool:
+    start = list(table.column(0, 4))
+    return len(start) == 4 and counts_up(start) and counts_up(table.column(0, _ENOUGH_ROWS))
 
 
 def _index_in_doubt() -> ValueError:

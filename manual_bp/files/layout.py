@@ -7,7 +7,6 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
-from statistics import median_low
 from typing import NamedTuple
 
 from manual_bp.files.cells import is_missing, is_number, is_word
@@ -71,12 +70,12 @@ def counts_up(cells: Iterable[str]) -> bool:
     return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
 
 
-def _numbers_found(lines: list[str], separator: str) -> int:
-    """The right separator is the one that cuts the most numbers out of the first rows."""
+def _numbers_found(lines: list[str], separator: str) -> tuple[int, int]:
+    """The right separator is the one that cuts the most numbers out of a typical row, then of all."""
     starts = (line[:1000] for line in lines if not line.startswith("#"))
     rows = [row.cells[:_SAMPLE_COLUMNS] for row in islice(split(starts, separator), _SAMPLE_ROWS)]
     counts = sorted(sum(map(is_number, cells)) for cells in rows)
-    return next((count for count in counts[len(counts) // 2 :] if count), 0)
+    return next((count for count in counts[len(counts) // 2 :] if count), 0), sum(counts)
 
 
 def _is_comment(row: Row) -> bool:
@@ -104,19 +103,24 @@ def _as_names(cells: list[str], examples: list[list[str]]) -> list[str]:
 
 def _count_titles(rows: list[Row], examples: list[list[str]], separator: str) -> int:
     """How many rows stand above the header or, if there is none, above the first example."""
-    width, words = len(examples[0]), median_low(sum(map(is_word, cells)) for cells in examples)
+    width, words = len(examples[0]), _words(examples[len(examples) // 2])
 
     def is_example(cells: list[str]) -> bool:
-        fits = len(cells) == width and sum(map(is_word, cells)) <= words
-        return fits and _has_numbers(cells) and not cells[0].endswith(":")
+        return len(cells) == width and _has_numbers(cells) and _words(cells) <= words
 
     top = list(takewhile(lambda row: not is_example(row.cells), rows))
     spanning = [i for i, row in enumerate(top) if _spans(_as_names(row.cells, examples), examples)]
-    for i in spanning:  # any line of words spans a table between spaces, by chance
-        if i == spanning[-1] or (separator != " " and _touches(rows[i], rows[i + 1])):
+    for i in spanning:
+        # Two full rows of words may be names above units. Between spaces, a title fits by chance.
+        full = separator != " " and all(rows[i].cells[1:])
+        if i == spanning[-1] or (full and _touches(rows[i], rows[i + 1])):
             return i
     # A short row of numbers is a fault to report, not a title.
     return len(list(takewhile(_is_mostly_words, top)))
+
+
+def _words(cells: list[str]) -> set[int]:
+    return {j for j, cell in enumerate(cells) if is_word(cell)}
 
 
 def _spans(cells: list[str], examples: list[list[str]]) -> bool:

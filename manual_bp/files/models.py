@@ -117,12 +117,13 @@ def _write_mat(model: Model, file: io.BytesIO) -> None:
     classes = _storable(model.classes) or []
     exact = all(not isinstance(label, str) and float(label) == label for label in classes)
     variables = {
-        **_named(model.raw_net),
         **dict(zip(_VARIANT, model.net.variant, strict=True)),
         "classes": np.array(classes, float) if exact else np.array([*map(str, classes)], object),
         "input_names": np.array(model.columns.inputs or [], object),
         "target_names": np.array(model.columns.targets or [], object),
         "layout": model.columns.layout or "",
+        # With Theta1 last, a file that is cut short cannot pass for a smaller network.
+        **dict(reversed(_named(model.raw_net).items())),
     }
     savemat(file, variables, oned_as="column", do_compression=True)  # compression adds a checksum
 

@@ -16,7 +16,7 @@ from manual_bp.primitives import Array
 from manual_bp.validation import checked_inputs, checked_targets
 from manual_bp.variants import linear
 
-_BLOCK = 2**14  # activations in a block of rows
+_BLOCK = 2**17  # activations in a block of rows
 
 
 class Scaling(NamedTuple):

@@ -83,6 +83,7 @@ def train(
     inputs, Y = X[kept], targets.matrix(kept, dtype)
     input_scaling, inputs = standardise(inputs, dtype) if scale else (None, inputs)
     target_scaling, Y = standardise(Y, dtype) if scale and net.output == "linear" else (None, Y)
+    net = _without_blank_inputs(net, inputs)
     model = Model(net, targets.classes, columns, input_scaling, target_scaling)
 
     m = len(inputs)
@@ -156,6 +157,12 @@ def _require_room(sizes: list[int], m: int) -> None:
     weights = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
     numbers = 40 * weights + 2 * m * (sizes[0] + sizes[-1]) + 8 * min(m, 512) * sum(sizes)
     require_memory(8 * numbers, f"Training a {dashed(sizes)} network on {m:,} examples")
+
+
+def _without_blank_inputs(net: Network, X: Array) -> Network:
+    """An input that is always 0 gets no gradient, so random weights on it would stay as noise."""
+    first = net.thetas[0] * np.append(True, X.any(axis=0))
+    return Network([first, *net.thetas[1:]], *net.variant)
 
 
 def _default_rate(optimizer: str, net: Network) -> float:

@@ -200,3 +200,9 @@ def test_labels_by_name_or_number(read):
         read(text, label="z")
     with pytest.raises(ValueError, match="they count from 1 to 4"):
         read(text, label="0")
+
+
+def test_a_decimal_comma_in_the_labels(read):
+    assert read("a;y\n1,5;2,25\n3;4\n").y.tolist() == [2.25, 4]
+    assert read("a;y\n1;2,25\n3;4\n").y.tolist() == [2.25, 4]
+    assert read("a;y\n1,5;red, dark\n3;blue\n").y.tolist() == ["red, dark", "blue"]

@@ -1,0 +1,1 @@
+"""Training and predicting, against scikit-learn's MLPClassifier."""
