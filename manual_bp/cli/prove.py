@@ -20,7 +20,7 @@ Sizes = Annotated[
 ]
 Examples = Annotated[
     int | None,
-    typer.Option(metavar="M", min=1, help="The examples for --layers.", show_default="2"),
+    typer.Option(metavar="M", min=1, max=10, help="The examples for --layers.", show_default="2"),
 ]
 Markdown = Annotated[bool, typer.Option("--markdown", help="Print every step, as Markdown.")]
 

@@ -23,8 +23,8 @@ def vanishes(expr: Expr, given: Mapping[Any, Any] | None = None) -> bool:
 
 def _positive(total: Sum) -> bool | None:
     """A sum from 1 to a positive whole number has a term, so positive terms make it positive."""
-    ((_, first, last),) = total.limits
-    return (total.function.is_positive and first == 1 and last.is_positive) or None
+    has_terms = all(first == 1 and last.is_positive for _, first, last in total.limits)
+    return (has_terms and total.function.is_positive) or None
 
 
 def _open_sums(expr: Expr) -> Expr:
@@ -54,7 +54,7 @@ def _sum_of_product(product: Expr, k: Expr, first: Expr, last: Expr) -> Expr:
     constant, varying = product.as_independent(k, as_Add=False)  # Σ c u = c Σ u
     if varying == 1:
         return constant * (last - first + 1)
-    bound = _bound_index(len(varying.atoms(Sum)))  # the name of the index does not matter
+    bound = _bound_index(sum(len(inner.limits) for inner in varying.atoms(Sum)))
     return constant * Sum(varying.xreplace({k: bound}), (bound, first, last))
 
 
@@ -63,7 +63,8 @@ def _indicator(condition: Any) -> Expr:
 
 
 @cache
-def _bound_index(inner_sums: int) -> Dummy:
+def _bound_index(inner_indices: int) -> Dummy:
+    """The name of an index does not matter, as long as no sum inside its own uses it too."""
     return Dummy(integer=True)
 
 

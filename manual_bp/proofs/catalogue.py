@@ -22,16 +22,16 @@ SCOPE = {
 }
 
 INDUCTION = {
-    "Claim": "In a network of any depth L, each δ that the backward pass computes is the "
-    "derivative of the example's loss by that layer's z.",
+    "Claim": r"In a network of any depth $L$, each $\delta$ that the backward pass computes is "
+    "the derivative of the example's loss by that layer's $z$.",
     "Base": "For the last layer this is E5, or the matching theorem for another output or loss.",
-    "Step": "Suppose that it holds for layer l + 1, where 2 ≤ l < L. Layer l reaches the loss "
-    "only through the z of layer l + 1, so the chain rule applies, and E6 gives the claim for "
-    "layer l. E6 is proved for any two widths and any differentiable g, so it serves at every "
-    "layer.",
-    "Conclusion": "The claim holds from layer L down to layer 2. A weight leaving layer l also "
-    "reaches the loss only through the z of layer l + 1, and the activations of layer l do not "
-    "depend on it. So E7 and E8 turn the δs into the gradient of J.",
+    "Step": r"Suppose that it holds for layer $l + 1$, where $2 \le l \le L - 1$. Layer $l$ "
+    "reaches the loss only through the $z$ of layer $l + 1$, so the chain rule applies, and E6 "
+    "gives the claim for layer $l$. E6 is proved for any two widths and any differentiable $g$, "
+    "so it serves at every layer.",
+    "Conclusion": "The claim holds from layer $L$ down to layer 2. A weight leaving layer $l$ "
+    "also reaches the loss only through the $z$ of layer $l + 1$, and the activations of layer "
+    "$l$ do not depend on it. So E7 and E8 give the gradient of $J$.",
 }
 
 
@@ -39,7 +39,7 @@ def derivations() -> list[Derivation]:
     return [
         Derivation(name, equation, title, derive)
         for name, equation, title, derive in [
-            ("softplus", "E3", "softplus is log(1 + e^z), for every z", units.softplus),
+            ("softplus", "E3", "The overflow-free softplus is exact", units.softplus),
             ("stable-loss", "E3", "The overflow-free loss equals E3", units.stable_loss),
             ("stable-softmax", "E3", "A shift leaves the softmax as it is", units.stable_softmax),
             ("sigmoid-slope", "E4", "The sigmoid's slope is g (1 − g)", units.sigmoid_slope),

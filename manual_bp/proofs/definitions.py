@@ -86,7 +86,6 @@ def stated() -> dict[str, list[str]]:
         ],
         "E3": [
             rf"\ell = {cross_entropy(symbol('h'), symbol('y')).tex}",
-            f"J = {(1 / m * losses).tex}",
-            f"{{}} + {(lam / (2 * m) * penalty()).tex}",
+            f"J = {(1 / m * losses + lam / (2 * m) * penalty()).tex}",
         ],
     }

@@ -39,10 +39,6 @@ class Chain:
     given: Sequence[Fact] = ()
 
     @property
-    def conditions(self) -> str:
-        return r",\ ".join(fact.tex for fact in self.given)
-
-    @property
     def statement(self) -> str:
         """The first formula equals the last one, leaving aside a closing call of the code."""
         last = [step.result for step in self.steps if not step.result.tex.startswith(r"\mathtt")]

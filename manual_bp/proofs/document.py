@@ -74,7 +74,7 @@ def _heading(result: Result) -> Iterator[str]:
 def _derivation(theorem: Derivation) -> Iterator[str]:
     for chain in theorem.chains:
         if chain.given:
-            yield f"Given $`{chain.conditions}`$:"
+            yield "Given " + ", ".join(f"$`{fact.tex}`$" for fact in chain.given) + ":"
         lines = [
             rf"&= {step.result.tex} && \text{{({number})}}"
             for number, step in enumerate(chain.steps, start=1)
@@ -86,7 +86,7 @@ def _derivation(theorem: Derivation) -> Iterator[str]:
 
 def _refutation(theorem: Refutation) -> Iterator[str]:
     example = theorem.counterexample
-    yield "Take:"
+    yield f"{theorem.why} Take:"
     yield _math(r",\quad ".join(example.setting))
     rows = [
         f"| | Formula | $`{example.quantity}`$ |",

@@ -43,7 +43,7 @@ CHAIN_RULE = "The chain rule (assumed): add up the routes through the next layer
 
 
 def bias_drops_out() -> list[Chain]:
-    bias, z_j = W(k, 0) * 1, z(j)
+    bias, z_j = named(f"({(W(k, 0) * 1).tex})", W(k, 0)), z(j)
     return [
         chain(
             partial(_next_z_from_z(k), z_j),
@@ -54,9 +54,9 @@ def bias_drops_out() -> list[Chain]:
             ),
             (
                 summed(p, inputs, W(k, p) * any_g_prime(z(p)) * same(p, j)) + 0,
-                "The bias unit is the constant 1. No z moves it, so column 0 drops out.",
+                "The bias unit is the constant 1. No $z$ moves it, so column 0 drops out.",
             ),
-            (W(k, j) * any_g_prime(z_j), "Only the term with p = j is left."),
+            (W(k, j) * any_g_prime(z_j), "Only the term with $p = j$ is left."),
             given=[at_most(j, inputs)],
         )
     ]
@@ -72,7 +72,7 @@ def hidden_delta() -> list[Chain]:
             (summed(k, outputs, next_delta(k) * W(k, j) * slope), "The slope of one route."),
             (
                 summed(k, outputs, W(k, j) * next_delta(k)) * slope,
-                "Take out g′. The sum runs down column j of Θ, hence the transpose.",
+                "Take out $g'$. The sum runs down column $j$ of $\\Theta$, hence the transpose.",
             ),
             given=[at_most(j, inputs)],
         )
@@ -85,22 +85,25 @@ def accumulate() -> list[Chain]:
         routes = next_delta(n, k) * partial(_next_z_of_example(k), weight)
         return chain(
             _Delta(column),
+            (
+                partial(named(r"\sum_{n=1}^{m} \ell_{n}", _summed_loss(), Binds.OPERATOR), weight),
+                "Its definition: the slope of all the losses together.",
+            ),
             (summed(n, m, summed(k, outputs, routes)), CHAIN_RULE),
             (summed(n, m, summed(k, outputs, next_delta(n, k) * same(k, i) * source)), reason),
-            (summed(n, m, next_delta(n, i) * source), "Only the term with k = i is left."),
+            (summed(n, m, next_delta(n, i) * source), "Only the term with $k = i$ is left."),
             given=[at_most(i, outputs), *([at_most(j, inputs)] if column is j else [])],
         )
 
     return [
-        case(j, a(n, j), "By E1 the weight feeds unit i alone, and multiplies one activation."),
-        case(term(0), term(1), "A bias feeds unit i alone, and multiplies the constant 1."),
+        case(j, a(n, j), "By E1 the weight feeds unit $i$ alone, and multiplies one activation."),
+        case(term(0), term(1), "A bias feeds unit $i$ alone, and multiplies the constant 1."),
     ]
 
 
 def gradient() -> list[Chain]:
     J = named("J", 1 / m * _summed_loss() + lam / (2 * m) * penalty())
     squares = named(r"\sum_{r,k,p \ge 1} (\Theta_{kp}^{(r)})^{2}", penalty(), Binds.OPERATOR)
-    given = [at_most(l, L - 1), at_most(i, outputs)]
 
     def by_terms(column: Term) -> tuple[Term, str]:
         by_weight = partial(squares, W(i, column))
@@ -113,13 +116,13 @@ def gradient() -> list[Chain]:
             by_terms(j),
             (_Delta(j) / m + lam / (2 * m) * (2 * W(i, j)), "One square holds this weight."),
             (_Delta(j) / m + lam / m * W(i, j), "The 2 cancels, which is why E3 has it."),
-            given=[*given, at_most(j, inputs)],
+            given=[at_most(l, L - 1), at_most(i, outputs), at_most(j, inputs)],
         ),
         chain(
             partial(J, W(i, bias)),
             by_terms(bias),
             (_Delta(bias) / m, "The squares start at column 1, so none holds a bias."),
-            given=given,
+            given=[at_most(i, outputs)],
         ),
     ]
 
@@ -128,16 +131,18 @@ def descend() -> list[Chain]:
     alpha, count = symbol(r"\alpha"), index("P")
     theta = array(r"\theta")(p)
     slope = named(r"\frac{\partial J}{\partial \theta_{p}}", array("G")(p), Binds.FRACTION)
-    J = named("J", summed(p, count, slope * code("descend", theta, slope, alpha)))
+    moved = theta - alpha * slope
+    J = named("J", summed(p, count, slope * moved))
     return [
+        chain(moved, (code("descend", theta, slope, alpha), "The code, run on symbols.")),
         chain(
             named(r"\left.\frac{\partial J}{\partial \alpha}\right|_{\alpha=0}", partial(J, alpha)),
             (
-                summed(p, count, slope * partial(theta - alpha * slope, alpha)),
-                "The chain rule (assumed), over all P weights, as the shipped code moves them.",
+                summed(p, count, slope * partial(moved, alpha)),
+                "The chain rule (assumed), over all $P$ weights.",
             ),
             (-summed(p, count, slope**2), "Minus a sum of squares, which is never positive."),
-        )
+        ),
     ]
 
 

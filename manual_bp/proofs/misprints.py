@@ -32,6 +32,7 @@ class Refutation:
     title: str
     printed: str
     corrected: str
+    why: str
     example: Callable[[], Counterexample]
     part: ClassVar = "misprints"
 
@@ -62,9 +63,10 @@ class _Example:
     @property
     def setting(self) -> list[str]:
         matrices = {rf"\Theta^{{({l})}}": theta for l, theta in self.Theta.items()}
+        vectors = {"x": self.x, "y": self.y}
         return [
-            f"{name} = {sympy.latex(matrix, mat_str='pmatrix', mat_delim='')}"
-            for name, matrix in (matrices | {"x": self.x, "y": self.y}).items()
+            f"{name} = {sympy.latex(m if len(m) > 1 else m[0], mat_str='pmatrix', mat_delim='')}"
+            for name, m in (matrices | vectors).items()
         ]
 
     def Delta(self, l: int) -> ImmutableMatrix:
@@ -173,28 +175,34 @@ def refutations() -> list[Refutation]:
         Refutation(
             "misprint-vector", "E1", "One unit's z stands where the whole vector belongs",
             r"z_1^{(2)} = \Theta^{(1)} a^{(1)}", r"z^{(2)} = \Theta^{(1)} [1; a^{(1)}]",
+            "The product has an entry for every unit of the layer.",
             _one_for_all,
         ),
         Refutation(
             "misprint-shape", "E1", "Θ is given no column for the bias",
             r"\Theta^{(l)} \text{ is } s_{l+1} \times s_l",
             r"\Theta^{(l)} \text{ is } s_{l+1} \times (s_l + 1)",
+            "A gradient has the shape of its matrix, and the biases have gradients too.",
             _no_bias_column,
         ),
         Refutation(
             "misprint-index", "E3", "The second logarithm has lost its index k",
             r"\sum_k (1 - y_k) \log(1 - h)", r"\sum_k (1 - y_k) \log(1 - h_k)",
+            "Without its index, $h$ is the vector of all $K$ outputs, and the cost is no longer "
+            "one number. Nor is $K$ the number of a layer, as some notes say: that is $L$.",
             _missing_index,
         ),
         Refutation(
             "misprint-penalty", "E3", "The penalty's sum has its + 1 outside the subscript",
             r"\sum_{k=1}^{s_l + 1} \sum_{p=1}^{s_l} \Theta_{kp}^2",
             r"\sum_{k=1}^{s_{l+1}} \sum_{p=1}^{s_l} \Theta_{kp}^2",
+            "The rows belong to the next layer, which may have any number of units.",
             _penalty_bound,
         ),
         Refutation(
             "misprint-sigmoid", "E4", "The sigmoid and its slope have the wrong signs",
             r"g'(z) = \frac{1}{(1 - e^{z})^2}", r"g'(z) = \frac{e^{-z}}{(1 + e^{-z})^2}",
+            "It comes with $g(z) = 1 / (1 - e^z)$, which is no sigmoid: it has no value at 0.",
             _sigmoid_sign,
         ),
         Refutation(
@@ -203,22 +211,27 @@ def refutations() -> list[Refutation]:
             r"\frac{\partial a^{(3)}}{\partial z^{(3)}}",
             r"\delta^{(3)} = \delta^{(4)} \frac{\partial z^{(4)}}{\partial a^{(3)}}"
             r"\frac{\partial a^{(3)}}{\partial z^{(3)}}",
+            "The way from one $z$ to the next already passes through $g$.",
             _slope_twice,
         ),
         Refutation(
             "misprint-bias", "E6", "δ goes back through the whole Θ, bias column included",
             r"\delta^{(l)} = \delta^{(l+1)} \cdot \Theta^{(l)} \cdot g'",
             r"\delta^{(l)} = (\tilde{\Theta}^{(l)})^{\top} \delta^{(l+1)} \odot g'",
+            "Column 0 would hand blame to the bias unit, which has no $z$ to change.",
             _whole_theta,
         ),
         Refutation(
-            "misprint-input", "E6", "E6 is applied to the input layer, which has no z and no g",
+            "misprint-input", "E6", "The input layer is given a δ",
             r"\text{E6 for } 1 \le l \le L - 1", r"\text{E6 for } 2 \le l \le L - 1",
+            "Layers start at 1, and nothing squashes the inputs. If $x$ stands in for their $z$, "
+            "E6 multiplies the slope by a $g'$ that is not there.",
             _input_delta,
         ),
         Refutation(
             "misprint-swapped", "E7", "The indices of δ and a have changed places",
             r"\Delta_{ij} = \delta_j a_i", r"\Delta_{ij} = \delta_i a_j",
+            "Row $i$ is the unit where the weight arrives, and column $j$ is where it starts.",
             _swapped_indices,
         ),
     ]  # fmt: skip

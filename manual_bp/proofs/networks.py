@@ -32,9 +32,9 @@ class CodeTheorem:
             )
         if self.work > MOST_WORK:
             raise ValueError(
-                f"A {dashed(self.sizes)} network with m = {self.m} is too large to prove: the "
-                f"limit is {MOST_WORK:,} terms, and it needs {self.work:,}. Networks such as "
-                "10,8,3 and 3,3,3,3,3 fit, and manual-bp verify checks any size numerically."
+                f"A {dashed(self.sizes)} network with m = {self.m} is too large to prove: "
+                f"written out, it passes the limit of {MOST_WORK:,} terms. Networks such as "
+                "10,8,3 and 3,3,3,3,3 fit, and manual-bp verify checks larger ones numerically."
             )
 
     @property
@@ -45,7 +45,8 @@ class CodeTheorem:
         for width in self.sizes[1:-1]:
             length = 3 * (width * length + 1) // 2  # each g′ multiplies the terms further
         K = self.sizes[-1]
-        return weights * self.m * length * (K * K if "softmax" in self.variant else K)
+        examples = self.m * (self.m + 7) // 8  # each one lengthens E3, and brings variables too
+        return weights * examples * length * (K * K if "softmax" in self.variant else K)
 
     @property
     def name(self) -> str:

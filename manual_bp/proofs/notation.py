@@ -5,7 +5,7 @@ SymPy reorders and simplifies as it builds. A `Term` keeps the written form besi
 >>> x = symbol("x")
 >>> slope = partial(x**2 / 2, x)
 >>> print(slope.tex, "is", slope.value)
-\\frac{\\partial}{\\partial x}\\frac{x^{2}}{2} is x
+\\frac{\\partial}{\\partial x}\\,\\frac{x^{2}}{2} is x
 """
 
 from collections.abc import Callable
@@ -53,9 +53,9 @@ class Term:
 
     def __mul__(self, other: "Term | int") -> "Term":
         other = term(other)
-        sign = r" \cdot " if other.tex[0].isdigit() or self.binds == Binds.FRACTION else r"\,"
-        sign = r"\," if other.tex.startswith(r"\sum") else sign
-        tex = self.within(Binds.PRODUCT) + sign + other.within(Binds.OPERATOR)
+        left, right = self.within(Binds.PRODUCT), other.within(Binds.OPERATOR)
+        dotted = right[0].isdigit() or self.binds == other.binds == Binds.FRACTION
+        tex = left + (r" \cdot " if dotted else r"\,") + right
         binds = Binds.OPERATOR if other.binds == Binds.OPERATOR else Binds.PRODUCT
         return Term(tex, self.value * other.value, binds)
 
@@ -145,5 +145,5 @@ def partial(f: Term, x: Term) -> Term:
     value = sympy.diff(f.value, x.value)
     if f.binds >= Binds.SCRIPTED:
         return Term(rf"\frac{{\partial {f.tex}}}{{\partial {x.tex}}}", value, Binds.FRACTION)
-    tex = rf"\frac{{\partial}}{{\partial {x.tex}}}{f.within(Binds.OPERATOR)}"
+    tex = rf"\frac{{\partial}}{{\partial {x.tex}}}\,{f.within(Binds.OPERATOR)}"
     return Term(tex, value, Binds.OPERATOR)

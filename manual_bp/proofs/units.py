@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import sympy
 
-from manual_bp.proofs.definitions import K, code, cross_entropy, g, j, k, logistic, p
+from manual_bp.proofs.definitions import K, L, code, cross_entropy, g, j, k, logistic, p
 from manual_bp.proofs.derivation import Chain, Fact, at_most, chain, equal
 from manual_bp.proofs.notation import (
     Term,
@@ -24,7 +24,7 @@ from manual_bp.proofs.notation import (
 z, y = map(symbol, "zy")
 zs, hs, ys = map(array, "zay")
 LOSS = r"\ell"
-THE_CODE = "The shipped function, run on symbols."
+THE_CODE = "The code, run on symbols."
 
 # Every real z is one of these three.
 ABOVE = symbol("z", positive=True), Fact("z > 0")
@@ -37,11 +37,11 @@ def sigmoid_slope() -> list[Chain]:
     return [
         chain(
             named("g'(z)", partial(g(z), z)),
-            (partial(logistic(z), z), "The definition of g."),
+            (partial(logistic(z), z), "The definition of $g$."),
             (e / (1 + e) ** 2, "The chain rule. Its two minus signs cancel."),
             (logistic(z) * (e / (1 + e)), "Split the fraction in two."),
             (logistic(z) * (1 - logistic(z)), "The two fractions add up to 1."),
-            (g(z) * (1 - g(z)), "Recognise g, twice."),
+            (g(z) * (1 - g(z)), "Recognise $g$, twice."),
             (code("sigmoid_slope", code("sigmoid", z)), THE_CODE),
         )
     ]
@@ -94,7 +94,7 @@ def stable_loss() -> list[Chain]:
     return [
         chain(
             cross_entropy(named("h", g(z)), y),
-            (cross_entropy(logistic(z), y), "Put in h = g(z)."),
+            (cross_entropy(logistic(z), y), "Put in $h = g(z)$."),
             (y * log(1 + exp(-z)) + (1 - y) * log(1 + exp(z)), "Turn each fraction over."),
             (y * softplus(-z) + (1 - y) * softplus(z), "The definition of softplus."),
             (code("cross_entropy", z, y, softplus=by_definition), THE_CODE),
@@ -112,7 +112,8 @@ def stable_softmax() -> list[Chain]:
     return [
         chain(
             _softmax(k),
-            (exp(zs(k) - c) / total, "Divide above and below by the exponential of any c."),
+            (_quotient(k), "The definition of the softmax."),
+            (exp(zs(k) - c) / total, "Divide above and below by $e^c$, for any $c$."),
             (code("softmax", zs(k), **generic_row), THE_CODE),
         ),
         chain(
@@ -129,8 +130,8 @@ def loss_by_activation() -> list[Chain]:
     return [
         chain(
             partial(named(LOSS, losses), a_j),
-            (partial(cross_entropy(a_j, y_j), a_j), "Of the K outputs' terms, only one can move."),
-            (-(y_j / a_j) + (1 - y_j) / (1 - a_j), "The slope of log x is 1/x."),
+            (partial(cross_entropy(a_j, y_j), a_j), "Of the $K$ terms, only term $j$ can move."),
+            (-(y_j / a_j) + (1 - y_j) / (1 - a_j), "The slope of $\\log x$ is $1/x$."),
             ((a_j - y_j) / (a_j * (1 - a_j)), "Put both over one denominator."),
             given=[at_most(j, K)],
         )
@@ -142,10 +143,13 @@ def output_delta() -> list[Chain]:
     by_activation = (a_j - y_j) / (a_j * (1 - a_j))
     return [
         chain(
-            _delta(summed(k, K, cross_entropy(_sigmoid(k), ys(k)))),
-            (by_activation * partial(a_j, zs(j)), "The chain rule: z moves a, and a the loss."),
-            (by_activation * (a_j * (1 - a_j)), "The second factor is g′, which E4 gives."),
-            (a_j - y_j, "It cancels the denominator exactly."),
+            *_delta(named(LOSS, summed(k, K, cross_entropy(_sigmoid(k), ys(k))))),
+            (
+                by_activation * partial(a_j, zs(j)),
+                "The chain rule: $z$ moves $a$, which moves $\\ell$.",
+            ),
+            (by_activation * (a_j * (1 - a_j)), "The second factor is $g'$, which E4 gives."),
+            (named(array("a", L)(j), a_j) - y_j, "It cancels the denominator exactly."),
             (code("output_delta", a_j, y_j), THE_CODE),
             given=[at_most(j, K)],
         )
@@ -157,9 +161,9 @@ def softmax_delta() -> list[Chain]:
     log_a = zs(k) - log(summed(p, K, exp(zs(p))))
     return [
         chain(
-            _delta(-summed(k, K, ys(k) * log(_softmax(k)))),
+            *_delta(-summed(k, K, ys(k) * log(_softmax(k)))),
             (-summed(k, K, ys(k) * partial(log_a, zs(j))), "The logarithm of the softmax."),
-            (-summed(k, K, ys(k) * (same(k, j) - a_j)), "Every output depends on every z."),
+            (-summed(k, K, ys(k) * (same(k, j) - a_j)), "Every output depends on every $z$."),
             (a_j * targets - y_j, "Split the sum."),
             (a_j - y_j, "The targets sum to 1."),
             (code("output_delta", a_j, y_j), THE_CODE),
@@ -172,7 +176,7 @@ def sigmoid_squared_delta() -> list[Chain]:
     a_j, y_j = _sigmoid(j), ys(j)
     return [
         chain(
-            _delta(_squared_error(_sigmoid)),
+            *_delta(_squared_error(_sigmoid)),
             ((a_j - y_j) * partial(a_j, zs(j)), "The chain rule, on the one term that moves."),
             ((a_j - y_j) * a_j * (1 - a_j), "E4. There is no denominator to cancel it."),
             (code("sigmoid_squared_delta", a_j, y_j), THE_CODE),
@@ -185,9 +189,9 @@ def linear_delta() -> list[Chain]:
     a_j, y_j = named(hs(j), zs(j)), ys(j)
     return [
         chain(
-            _delta(_squared_error(zs)),
+            *_delta(_squared_error(lambda unit: named(hs(unit), zs(unit)))),
             ((a_j - y_j) * partial(a_j, zs(j)), "The chain rule, on the one term that moves."),
-            (a_j - y_j, "The output is z itself, so its slope is 1."),
+            (a_j - y_j, "The output is $z$ itself, so its slope is 1."),
             (code("output_delta", code("linear", zs(j)), y_j), THE_CODE),
             given=[at_most(j, K)],
         )
@@ -199,12 +203,18 @@ def _sigmoid(unit: Term) -> Term:
 
 
 def _softmax(unit: Term) -> Term:
-    return named(hs(unit), exp(zs(unit)) / summed(p, K, exp(zs(p))))
+    return named(hs(unit), _quotient(unit))
+
+
+def _quotient(unit: Term) -> Term:
+    return exp(zs(unit)) / summed(p, K, exp(zs(p)))
 
 
 def _squared_error(output: Callable[[Term], Term]) -> Term:
-    return summed(k, K, (output(k) - ys(k)) ** 2) / 2
+    return summed(k, K, (output(k) - ys(k)) ** 2 / 2)
 
 
-def _delta(loss: Term) -> Term:
-    return named(r"\delta_{j}^{(L)}", partial(loss, zs(j)))
+def _delta(loss: Term) -> tuple[Term, tuple[Term, str]]:
+    """How each of these chains opens."""
+    slope = partial(loss, zs(j))
+    return named(r"\delta_{j}^{(L)}", slope), (slope, r"The definition of $\delta$, for this loss.")

@@ -1,0 +1,57 @@
+"""Where the units and the weights of a network go in its picture."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from manual_bp.network import Network
+
+_ACROSS, _DOWN, _MARGIN = 200, 96, 44
+_MOST_LABELLED = 4  # with more edges out of a unit, their labels would overlap
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+
+
+class Edge(NamedTuple):
+    """The weight Θ^(l)[i, j], where j = 0 comes from the bias unit."""
+
+    l: int
+    i: int
+    j: int
+    start: Point
+    end: Point
+    label: Point | None
+    thickness: float
+
+
+class Diagram:
+    def __init__(self, net: Network) -> None:
+        self.net = net
+        self._rows = [size + 1 for size in net.sizes[:-1]] + [net.sizes[-1]]
+        self.width = (len(net.sizes) - 1) * _ACROSS + 2 * _MARGIN
+        self.height = (max(self._rows) - 1) * _DOWN + 2 * _MARGIN + 44
+
+    def unit(self, l: int, j: int) -> Point:
+        """Unit j of layer l, where j = 0 is the bias unit."""
+        row = j if l < len(self._rows) else j - 1
+        centred = row + (max(self._rows) - self._rows[l - 1]) / 2
+        return Point(_MARGIN + (l - 1) * _ACROSS, _MARGIN + 30 + centred * _DOWN)
+
+    def edges(self) -> Iterator[Edge]:
+        largest = max(abs(theta).max() for theta in self.net.thetas) or 1
+        for l, theta in self.net.Theta.items():
+            # This far along, the edges are evenly spaced, and none have crossed yet.
+            along = 1 / (max(len(theta), 2) + 1)
+            for (i, j), weight in np.ndenumerate(theta):
+                start, end = self.unit(l, j), self.unit(l + 1, i + 1)
+                label = Point(
+                    *(round(a + along * (b - a), 1) for a, b in zip(start, end, strict=True))
+                )
+                thickness = round(0.7 + 1.8 * abs(weight) / largest, 2)
+                yield Edge(
+                    l, i, j, start, end, label if len(theta) <= _MOST_LABELLED else None, thickness
+                )
