@@ -62,6 +62,7 @@ def faults():
 
     every = [case for style in TEMPLATES for case in cases(style, 1, right=8, repeats=1, pairs=8)]
     ours, theirs, compared = Counter(), Counter(), Counter()
+    unseen = []
     with TemporaryDirectory() as scratch, progress_bar() as bar:
         for case in bar.track(every, description="Checking"):
             path = case.write(Path(scratch))
@@ -79,8 +80,10 @@ def faults():
             theirs["manual-bp check", faulty] += report.verdict != "correct"
             with TemporaryDirectory() as folder, _opened(path, Path(folder)) as submission:
                 functions = as_functions(submission)
-                for name, objects in PEERS.items():
-                    theirs[name, faulty] += objects(*functions)
+                objecting = [name for name, objects in PEERS.items() if objects(*functions)]
+            theirs.update((name, faulty) for name in objecting)
+            if faulty and not objecting:
+                unseen.append(f"{' + '.join(sorted(case.planted))} ({case.style})")
 
     print(f"{ours['right']} right submissions: {ours['false alarms']} false alarms")
     counts = ", ".join(f"{ours[key]} {key}" for key in ("caught", "named exactly", "misnamed"))
@@ -89,6 +92,7 @@ def faults():
     print("| --- | --- | --- |")
     for name in ("manual-bp check", *PEERS):
         print(f"| {name} | {theirs[name, True]} | {theirs[name, False]} |")
+    print("\nPassed by all four peers:", *unseen, sep="\n  ")
 
 
 def _opened(path, folder):

@@ -56,6 +56,7 @@ class Candidate:
     conventions: dict[str, dict[str, str]]  # convention -> value -> the same in words
     hidden: str  # the likeliest activation and output
     output: str
+    loss: str  # its course's, or empty if the course has several
     penalised: bool  # it takes λ
     sure: bool  # every argument was recognised
     promising: bool  # its name says that it computes a gradient or a cost

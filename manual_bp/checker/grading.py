@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from threading import Event
 
 import psutil
 
@@ -17,6 +19,9 @@ from manual_bp.checker.options import Options
 from manual_bp.checker.rendering import printable
 from manual_bp.checker.report import Report
 
+_DEAF = (signal.SIGINT, signal.SIG_IGN)
+_interrupted = Event()
+
 
 def check_all(paths: Sequence[Path], options: Options, jobs: int | None) -> Iterator[Report]:
     """In the order given. Each job is a judge of ours, with a child process for its submission."""
@@ -25,11 +30,24 @@ def check_all(paths: Sequence[Path], options: Options, jobs: int | None) -> Iter
     if jobs == 1:
         yield from (_check(path, options) for path in paths)
         return
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"))
+    pool = ProcessPoolExecutor(jobs, get_context("spawn"), signal.signal, _DEAF)
     try:
-        yield from pool.map(partial(_check, options=options), paths)
+        yield from pool.map(partial(_job, options=options), paths)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _job(path: Path, options: Options) -> Report:
+    """After Ctrl-C a job ends its child, and refuses the files that were already queued for it."""
+    if not _interrupted.is_set():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return _check(path, options)
+        except KeyboardInterrupt:
+            _interrupted.set()
+        finally:
+            signal.signal(*_DEAF)
+    raise KeyboardInterrupt
 
 
 def _check(path: Path, options: Options) -> Report:

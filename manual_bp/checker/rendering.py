@@ -49,7 +49,7 @@ def page(report: Report) -> RenderableType:
         rows.add_row(label, plain(content) if isinstance(content, str) else content)
     parts: list[RenderableType] = [_Unwrapped(title + verdict(report)), "", rows]
     if report.counterexample and report.counterexample.test:
-        parts += ["", _Unwrapped(plain(report.counterexample.test, "cyan"))]
+        parts += ["", _Unwrapped(plain(report.counterexample.test))]
     return Group(*parts)
 
 
@@ -74,7 +74,7 @@ def _rows(report: Report) -> Iterator[tuple[str, RenderableType]]:
     for mistake in report.mistakes:
         where = f", in {mistake.where}" if mistake.where else ""
         yield "", ""
-        yield "Mistake", plain(mistake.id, "bold red") + plain(f"{where}\n{mistake.what}")
+        yield "Mistake", Text.assemble((mistake.id, "bold red"), f"{where}\n{mistake.what}")
         yield "Breaks", f"{mistake.equation}  {mistake.formula}"
         if mistake.cure:
             yield "Cure", mistake.cure

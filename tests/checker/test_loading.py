@@ -160,3 +160,31 @@ def test_files_that_hold_no_backprop(name, content, cause, tmp_path):
     report = mb.check(tmp_path / name)
     assert report.verdict == "error"
     assert cause in report.message
+
+
+def test_numpy_s_own_names_are_not_taken_for_sizes(judged):
+    text = "from numpy import *\n" + source(prepare="assert shape(X)[1] == size(X, 1)")
+    assert judged(text).verdict == "correct"
+
+
+def test_a_driver_script_points_to_the_function(judged, write):
+    write(source(), "nn.py")
+    assert "only imports nnCostFunction" in judged("from nn import *").message
+    assert judged("from nn import *", function="nnCostFunction").verdict == "correct"
+
+
+def test_a_shim_for_python_2(judged):
+    shim = "try:\n    xrange\nexcept NameError:\n    xrange = range\n"
+    assert judged(shim + source().replace("in range(", "in xrange(")).verdict == "correct"
+
+
+def test_a_size_derived_at_the_top_level(judged):
+    text = source(arguments="params, X, y, lam").replace("n_hidden * a1.shape[1]", "CUT")
+    text += "n_in = 6\nn_hidden = 4\nn_labels = 3\nCUT = n_hidden * (n_in + 1)\n"
+    report = judged(text)
+    assert (report.verdict, report.assumed[-1]) == ("correct", "only 6-4-3")
+
+
+def test_a_classmate_s_file_does_not_shadow_numpy(judged, write):
+    write("", "numpy.py")
+    assert judged(source()).verdict == "correct"

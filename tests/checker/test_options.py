@@ -101,3 +101,10 @@ def test_a_submission_s_text_stays_text(judged):
 def test_nan_stays_out_of_json(judged):
     report = judged(source(G2="D2 * np.nan"))
     assert json.loads(json.dumps(report.to_dict(), allow_nan=False))["verdict"] == "wrong"
+
+
+def test_without_a_cost_an_extra_derivative_is_neither_excused_nor_blamed(judged):
+    text = source(result="grad", d3="(h[t] - Y[t]) * h[t] * (1 - h[t])")
+    assert judged(text).verdict == "undecided"
+    assert judged(text, loss="squared").verdict == "correct"
+    assert ids(judged(text, loss="cross_entropy")) == ["extra-output-derivative"]

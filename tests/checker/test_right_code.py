@@ -24,6 +24,10 @@ FORMS = {
     "a list of sizes": dict(
         arguments="params, layers, X, y, lam", prepare="_, n_hidden, n_labels = layers"
     ),
+    "sizes under any name": dict(
+        arguments="params, plan, X, y, lam", prepare="_, n_hidden, n_labels = plan"
+    ),
+    "rolled labels": dict(Y="np.roll(y, -1, axis=1)"),
     "separate matrices": dict(
         arguments="Theta1, Theta2, X, y, lam",
         prepare="params = np.r_[Theta1.ravel(), Theta2.ravel()]; "

@@ -12,6 +12,7 @@ from manual_bp.checker.judging.problems import Shape
 from manual_bp.checker.options import Options
 from manual_bp.checker.styles.ng import ADAPTER
 
+_EXERCISE = (400, 25, 10)
 _COURSE = {400, 401, 25, 26, 5000}
 
 
@@ -44,6 +45,9 @@ def calibrate(submission: Submission, options: Options, rng: Generator) -> Calib
         return replace(found, others=tuple(dict.fromkeys(others)))
     if setbacks:
         raise setbacks[0]
+    if not function and (imported := [c.name for c in candidates if c.helper and c.promising]):
+        message = f"It only imports {imported[0]}: check that file, or pass --function."
+        raise Unjudged("error", Failure(message))
     what = f"called {function} " if function else ""
     message = f"No function {what}takes parameters, X and y in a form that is known and allowed."
     raise Unjudged("error", Failure(f"{message} Use --function, --arguments or --adapter."))
@@ -83,11 +87,13 @@ def _shapes(candidate: Candidate, options: Options) -> Iterator[list[Shape]]:
     if not options.sizes:
         for depth in candidate.depths:
             yield [Shape(depth, 1)] * (candidate.binary == "likely") + [Shape(depth)]
-        yield [replace(first, outputs=candidate.declared[-1])]
+        yield [replace(first, outputs=K) for K in dict.fromkeys((10, candidate.declared[-1]))]
         if candidate.binary == "possible":
             yield [replace(first, outputs=1)]
     sizes = tuple(options.sizes or candidate.declared)
     yield [Shape(len(sizes) - 1, fixed=sizes)]
+    if not options.sizes and sizes != _EXERCISE:
+        yield [Shape(2, fixed=(sizes := _EXERCISE))]
     if 5000 in candidate.numbers:
         yield [Shape(len(sizes) - 1, fixed=sizes, m=5000)]
     if not options.sizes:

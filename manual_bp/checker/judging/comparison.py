@@ -72,7 +72,8 @@ def measure_tolerance(f: Function, problems: list[Problem], rng: Generator) -> T
             costs.append(np.array([result.cost for result in results]))
         if all(result.grads for result in results):
             grads += map(np.array, zip(*(result.grads or [] for result in results), strict=True))
-    noises = (_noise(costs), _noise(grads))
+    # Roundings average out in the cost, so the gradient may be the only one to show them.
+    noises = (max(_noise(costs), _noise(grads)), _noise(grads))
     return Tolerance(*(EXACT if noise < 1e-9 else 300 * noise for noise in noises))
 
 

@@ -101,6 +101,13 @@ class _Trial:
             return self._crashed()
         if max(self.tolerance) > _TOO_COARSE:
             return self._report("undecided", "Its results are rounded too coarsely to judge.")
+        unexpected = self.model.variant[1:] == ("sigmoid", "squared") and self.candidate.loss
+        if unexpected and not (self.subject.cost or self.options.loss):
+            return self._report(
+                "undecided",
+                "The gradient is right for squared error, but has a g′ too many for the "
+                "cross-entropy of this course. No cost says which is meant; pass --loss.",
+            )
         self.notes += self._remarks()
         if self.subject.cost:
             what = "Cost and gradient agree with the verified ones"

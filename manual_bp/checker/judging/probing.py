@@ -20,6 +20,7 @@ from manual_bp.checker.options import Options
 from manual_bp.checker.styles.ng import ADAPTER
 
 _CLOSE = Tolerance(1e-3, 1e-5)  # close enough to stop looking; the verdict is stricter
+_NO_GRADIENT = Failure("It returns no gradient. If another function does, check that one.")
 
 
 class Unjudged(Exception):
@@ -139,7 +140,7 @@ class Probing:
                     continue
                 failure = answer.failure or Failure(f"It ran, but {answer.misfit}.")
                 if not (answer.failure or answer.misfit) or "NotImplemented" in failure.message:
-                    raise Unjudged("unfinished", Failure("It returns no gradient."), candidate.name)
+                    raise Unjudged("unfinished", _NO_GRADIENT, candidate.name)
                 if not answer.failure:
                     failure = replace(failure, progress=RAN - 1)
                 self.failures.append(failure)

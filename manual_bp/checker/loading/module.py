@@ -10,6 +10,7 @@ import ast
 import builtins
 import copy
 import re
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -143,10 +144,12 @@ class LazyModule:
         """Run one statement, once, and return the names that it binds."""
         statement = self.statements[position]
         if statement not in self._results:
+            self._results[statement] = {}  # `try: xrange` may ask for what it is about to bind
             scope = _OnDemand(partial(self._earlier, position))
             try:
                 self._execute(statement.node, statement.file, scope)
             except Exception:
+                del self._results[statement]
                 if not isinstance(statement.node, ast.FunctionDef):
                     raise
                 self._execute(_without_data_defaults(statement.node), statement.file, scope)
@@ -185,6 +188,8 @@ class LazyModule:
         if level:
             base = [self.folder, *self.folder.parents][level - 1]
             return _module_path(base, name) if name else base
+        if name in sys.modules or name == self.path.stem:  # a classmate's numpy.py is not meant
+            return None
         # Scripts are often run from a folder above, as in `from ex2.sigmoid import sigmoid`.
         above = self.folder.parents[:3] if "." in name else []
         for folder in (self.folder, *self._added_to_path(), *above):

@@ -28,7 +28,7 @@ _LIBRARIES = (
     str(Path(__file__).parents[2]),
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
 )
-_CERTAIN = (NameError, ImportError, SyntaxError, SystemExit, EOFError, MemoryError)
+_CERTAIN = (NameError, ImportError, SyntaxError, SystemExit, EOFError, MemoryError, RecursionError)
 _OLD = {
     "'xrange'": "That is Python 2; use range.",
     "as_matrix": "pandas has removed it; use .to_numpy().",

@@ -1,8 +1,11 @@
 """What every style has in common. A style knows how one course's code likes to be called."""
 
+import builtins
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from inspect import ismodule
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -25,6 +28,7 @@ class Style:
     language: ClassVar[str] = "python"
     hidden: ClassVar[str] = "sigmoid"  # the likeliest; any other is tried too
     output: ClassVar[str] = "sigmoid"
+    loss: ClassVar[str] = "cross_entropy"
     binary = "no excuse"
     transcript: ClassVar[type[Transcript]] = Transcript
     depths: Sequence[int] = (2, 3, 4, 5)
@@ -52,9 +56,9 @@ class Style:
     def describe(self, index: int) -> Candidate:
         codes = self.program.reach(self.owner or self.function)
         declared = dict(inputs=400, hidden=25, outputs=10)  # the course's, unless the file says
-        for name, role in self.borrowed.items():
-            if role in declared and type(self.program.constants.get(name)) is int:
-                declared[role] = self.program.constants[name]
+        for name, value in self.program.constants.items():
+            if type(value) is int and 0 < value < 1000 and (len(name) > 2 or name in self.borrowed):
+                declared |= {role: value for role in roles_of(name)[:1] if role in declared}
         names = ", ".join(sorted(self.lent_names()))
         lent = {"globals": {"set": f"globals set: {names}" if names else ""}}
         return Candidate(
@@ -65,6 +69,7 @@ class Style:
             self.conventions() | lent,
             self.hidden,
             self.output,
+            self.loss,
             self.penalised,
             self.sure,
             self.sure and self.promise >= 3 + self.penalised,
@@ -81,7 +86,9 @@ class Style:
         found = {}
         for name in self.program.globals_read(self.owner or self.function):
             roles = roles_of(name) if len(name) > 2 or name in ("m", "K", "X", "y", "Y") else []
-            if roles and "alpha" not in roles and not callable(self.program.constants.get(name)):
+            # `size` and `shape` may be NumPy's, through `import *`.
+            value = ChainMap(self.program.constants, vars(np), vars(builtins)).get(name)
+            if roles and "alpha" not in roles and not (callable(value) or ismodule(value)):
                 found[name] = roles[0]
         return found
 
@@ -130,7 +137,10 @@ def numbers(value: Any) -> Array | None:
     if value is None or isinstance(value, str | bytes | dict | tuple):
         return None
     try:
-        return np.array(value.detach() if hasattr(value, "detach") else value, dtype=np.float64)
+        array = np.asarray(value.detach() if hasattr(value, "detach") else value)
+        if array.dtype.kind == "c":
+            array = np.where(array.imag, np.nan, array.real)
+        return array.astype(np.float64)
     except (TypeError, ValueError):
         return None
 

@@ -17,6 +17,7 @@ from manual_bp.network import Network
 
 class Native(Ng):
     style = "native"
+    loss = ""
 
     def __init__(self, program: Program, function: Definition, owner: Definition | None = None):
         super().__init__(program, function, owner)

@@ -87,7 +87,7 @@ class Ng(Style):
             "labels": {"1..K": "labels 1..K", "0..K-1": "labels 0..K−1", "one-hot": "one-hot y"},
             "y": {"flat": "", "column": "y a column", "row": "y has a column for each example"},
         }
-        if not any("inputs" in way.values() for way in self.ways):
+        if not any("inputs" in roles.values() for roles in (*self.ways, self.borrowed)):
             del conventions["inputs"]["ones-counted"]
         if self.mentions("roll"):  # the course's last output is the digit 0
             conventions["labels"]["one-hot-rolled"] = "one-hot y, the last output's class first"

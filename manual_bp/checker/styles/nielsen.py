@@ -18,6 +18,7 @@ _SHAPES = {"column": (-1, 1), "flat": (-1,)}
 
 class Nielsen(Style):
     style = "nielsen"
+    loss = ""
     promise = 7
 
     @classmethod

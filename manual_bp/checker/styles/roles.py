@@ -30,7 +30,7 @@ _PATTERNS = {
     "outputs": rf"{_COUNT}?(out|output|label|class|classe)s?{_SIZE}|out(put)?layers?"
     rf"|{_COUNT}(out|outputs?|labels?|class|classes|y)|(size|dim)out(put)?|k|s3|labels|classes",
     "sizes": r"(nn|net|network)?(layers?(sizes?|dims?|list)|layers|sizes?|dims|shape|structure"
-    r"|arch(itecture)?|topology)",
+    r"|arch(itecture)?|topology|layout)",
     "m": rf"m|{_COUNT}(training)?(samples|examples)|(sample|data|train(ing)?)(size|num)",
     "params": r".*(param|theta|weight(?!scale|decay)|θ).*|w|ws|p|net|network|model|nn",
     "X": r"(my|train|training|input|data|batch)?xs?(train|data|batch|flat.*|mat.*|vec.*|bias|in|1)?"
@@ -83,11 +83,13 @@ def by_name(definition: Definition, known: Sequence[str]) -> dict[str, str] | No
 def assignments(definition: Definition, step: bool) -> list[dict[str, str]]:
     """The few likeliest ways to give a function the parameters, X, y and what else it asks for."""
     choices = {}
+    unknown = [name for name in definition.parameters[: definition.required] if not roles_of(name)]
+    anything = ["params", *sorted(_SIZES), "X", "y", "lam", *["sizes"] * (len(unknown) < 6)]
     for position, name in enumerate(definition.parameters):
         roles = [role for role in roles_of(name) if step or role != "alpha"]
         if position < definition.required:
             roles = [role for role in roles if role != "flag" or "reg" in name.lower()]
-            choices[name] = roles or ["params", *sorted(_SIZES), "X", "y", "lam"]
+            choices[name] = roles or anything
         elif roles:
             choices[name] = [*roles, ""]  # or leave it at its default
     ways = sorted(filter(_complete, _distinct(list(choices.values()))), key=_oddness)
