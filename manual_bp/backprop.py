@@ -1,6 +1,6 @@
 """The public functions. Each checks its input, then calls equations.py."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,19 @@ from manual_bp.labels import checked_classes
 from manual_bp.network import Network
 from manual_bp.primitives import Array
 from manual_bp.tracing import Trace
-from manual_bp.validation import checked_inputs, checked_targets
+from manual_bp.validation import checked_inputs, checked_problem
 
 
 def forward(net: Network, X: ArrayLike) -> Array:
     """h, of shape (m, K), for X of shape (m, s_1) with no column of ones (E1, E2)."""
-    _, a = equations.forward(*_inputs(net, X), net.units)
-    return a[len(net.sizes)]
+    return np.concatenate([h for _, h in _last_layer(net, checked_inputs(net, X))])
 
 
 def predict(net: Network, X: ArrayLike, classes: Iterable[Any] | None = None) -> Array:
     """Each example's class: the index of its largest output, or that entry of `classes` (E10)."""
-    z, a = equations.forward(*_inputs(net, X), net.units)
-    L, K = len(net.sizes), net.sizes[-1]
+    blocks, K = _last_layer(net, checked_inputs(net, X)), net.sizes[-1]
     # z ranks the outputs as h does, and still tells apart those that round to h = 1.
-    winners = equations.predict(z[L] if K > 1 else a[L])
+    winners = np.concatenate([equations.predict(z if K > 1 else h) for z, h in blocks])
     if classes is None:
         return winners
     labels = checked_classes(classes)
@@ -38,18 +36,26 @@ def predict(net: Network, X: ArrayLike, classes: Iterable[Any] | None = None) ->
 
 def cost(net: Network, X: ArrayLike, Y: ArrayLike, lam: float = 0.0) -> float:
     """J, for targets Y of shape (m, K) and the regularisation strength λ (E3)."""
-    Theta, X, Y, lam = _problem(net, X, Y, lam)
-    z, _ = equations.forward(Theta, X, net.units)
-    loss = net.units.loss(z[len(net.sizes)], Y).sum()
-    return float(equations.cost(loss, Theta, lam, len(X)))
+    X, Y, lam = checked_problem(net, X, Y, lam)
+    blocks = zip(_last_layer(net, X), _blocks(net, X, Y), strict=True)
+    loss = sum(float(net.units.loss(z, y).sum()) for (z, _), (_, y) in blocks)
+    return float(equations.cost(loss, _Theta(net, X), lam, len(X)))
 
 
 def cost_and_gradient(
     net: Network, X: ArrayLike, Y: ArrayLike, lam: float = 0.0
 ) -> tuple[float, list[Array]]:
     """J, and ∂J/∂Θ for each of `net.thetas`, in its shape (E1 to E8)."""
-    J, grad = equations.cost_and_gradient(*_problem(net, X, Y, lam), net.units)
-    return float(J), list(grad.values())
+    X, Y, lam = checked_problem(net, X, Y, lam)
+    Theta, m = _Theta(net, X), len(X)
+    sums = (equations.backprop(Theta, *block, net.units) for block in _blocks(net, X, Y))
+    loss, Delta = next(sums)
+    for more_loss, more in sums:  # in float64, or a long sum of float32 would drift
+        loss = float(loss) + float(more_loss)
+        Delta = {l: np.add(Delta[l], more[l], dtype=np.float64) for l in Theta}
+    grads = [equations.gradient(Delta[l], Theta[l], lam, m) for l in Theta]
+    J = equations.cost(float(loss), Theta, lam, m)
+    return float(J), [grad.astype(Theta[1].dtype, copy=False) for grad in grads]
 
 
 def gradient_step(
@@ -64,23 +70,35 @@ def gradient_step(
 
 def trace(net: Network, X: ArrayLike, Y: ArrayLike, lam: float = 0.0) -> Trace:
     """Every value on the way to the gradient, to compare with a calculation of your own."""
-    Theta, X, Y, lam = _problem(net, X, Y, lam)
-    z, a = equations.forward(Theta, X.copy(), net.units)
+    X, Y, lam = checked_problem(net, X, Y, lam)
+    Theta = _Theta(net, X)
+    X, Y = X.astype(Theta[1].dtype), Y.astype(Theta[1].dtype)
+    z, a = equations.forward(Theta, X, net.units)
     delta, Delta = equations.backward(Theta, a, Y, net.units)
     J, grad = equations.cost_and_gradient(Theta, X, Y, lam, net.units)
     return Trace(float(J), z, a, dict(sorted(delta.items())), dict(sorted(Delta.items())), grad)
 
 
-def _inputs(net: Network, X: ArrayLike) -> tuple[Layers, Array]:
-    X = checked_inputs(net, X)
+def _Theta(net: Network, X: Array) -> Layers:
     dtype = working_dtype(net.dtype, X.dtype)
-    Theta = {l: theta.astype(dtype, copy=False) for l, theta in net.Theta.items()}
-    return Theta, X.astype(dtype, copy=False)
+    return {l: theta.astype(dtype, copy=False) for l, theta in net.Theta.items()}
 
 
-def _problem(
-    net: Network, X: ArrayLike, Y: ArrayLike, lam: float
-) -> tuple[Layers, Array, Array, float]:
-    Theta, X = _inputs(net, X)
-    Y = checked_targets(net, Y, len(X)).astype(X.dtype, copy=False)
-    return Theta, X, Y, non_negative(lam, "lam")
+def _blocks(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
+    """The examples in blocks of rows, so that each layer's arrays stay in cache."""
+    dtype = working_dtype(net.dtype, X.dtype)
+    rows = 24_000 // max(8, *net.sizes[1:]) if max(net.sizes) <= 64 else 4096
+    if len(X) * sum(net.sizes) > 10_000:
+        # Once it has seen an array this large freed, glibc reuses the memory of each block's
+        # temporaries. Until then it hands it back to the system, which doubles the time.
+        np.empty(30_000_000, np.uint8)
+    for start in range(0, len(X), rows):
+        yield [array[start : start + rows].astype(dtype, copy=False) for array in (X, *more)]
+
+
+def _last_layer(net: Network, X: Array) -> Iterator[tuple[Array, Array]]:
+    """z^(L) and h, for each block."""
+    Theta, L = _Theta(net, X), len(net.sizes)
+    for (block,) in _blocks(net, X):
+        z, a = equations.forward(Theta, block, net.units)
+        yield z[L], a[L]

@@ -15,7 +15,16 @@ one example, as a column. The code takes all m at once, one to a row, so Θ a is
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from manual_bp.primitives import Array, exp, hstack, log1p, maximum, total, zero_first_column
+from manual_bp.primitives import (
+    Array,
+    exp,
+    hstack,
+    log1p,
+    maximum,
+    row_sum,
+    total,
+    zero_first_column,
+)
 
 Layers = dict[int, Array]  # one array for each layer, under the layer's own number
 
@@ -105,7 +114,7 @@ def hidden_delta(Theta: Array, next_delta: Array, slope: Array) -> Array:
 
 def accumulate(next_delta: Array, a: Array) -> Array:
     """E7   Δ^(l) = Σ_i δ^(l+1) [1; a^(l)]ᵀ, where the matrix product is the sum over examples"""
-    return hstack((next_delta.sum(axis=0)[:, None], next_delta.T @ a))
+    return hstack((row_sum(next_delta.T), next_delta.T @ a))
 
 
 def backward(Theta: Layers, a: Layers, Y: Array, units: Units) -> tuple[Layers, Layers]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from numbers import Integral
 from typing import Any
@@ -45,7 +46,7 @@ class Network:
     def random(
         cls,
         sizes: Sequence[int],
-        seed: int | np.random.Generator | None = None,
+        seed: "int | np.random.Generator | None" = None,
         *,
         hidden: str = "sigmoid",
         output: str = "sigmoid",
@@ -69,7 +70,7 @@ class Network:
         ]
         return cls([theta.astype(dtype) for theta in thetas], hidden, output, loss)
 
-    @property
+    @cached_property
     def sizes(self) -> tuple[int, ...]:
         """s_1, ..., s_L, not counting bias units."""
         return (self.thetas[0].shape[1] - 1, *(len(theta) for theta in self.thetas))

@@ -28,11 +28,13 @@ def total(values: Array) -> Any:
 
 
 def row_sum(values: Array) -> Array:
-    return values.sum(axis=1, keepdims=True)
+    """As a column. On short or strided rows a product is several times as fast as `sum`."""
+    return (values @ np.ones(values.shape[1], values.dtype))[:, None]
 
 
 def row_max(values: Array) -> Array:
-    return values.max(axis=1, keepdims=True)
+    """As a column. NumPy is slow along short rows unless they are strided."""
+    return np.asfortranarray(values).max(axis=1, keepdims=True)
 
 
 def zero_first_column(matrix: Array) -> Array:

@@ -6,7 +6,7 @@ Arrays come back in the type they were given in, uncopied, so that they may be m
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.arrays import first_entry, real_array, require_finite
+from manual_bp.arrays import first_entry, non_negative, real_array, require_finite
 from manual_bp.network import Network
 from manual_bp.primitives import Array
 
@@ -14,8 +14,17 @@ _USE_ONE_HOT = "If Y holds class labels, convert them with one_hot(y, classes)."
 _ROWS_AT_A_TIME = 8192
 
 
+def checked_problem(
+    net: Network, X: ArrayLike, Y: ArrayLike, lam: float
+) -> tuple[Array, Array, float]:
+    X = checked_inputs(net, X)
+    return X, checked_targets(net, Y, len(X)), non_negative(lam, "lam")
+
+
 def checked_inputs(net: Network, X: ArrayLike) -> Array:
     """X as an (m, s_1) array of finite numbers."""
+    if not isinstance(net, Network):
+        raise ValueError(f"net is a {type(net).__name__}; make a network with mb.Network(thetas).")
     X = real_array(X, "X")
     inputs = net.sizes[0]
     if X.shape[:1] == (0,):

@@ -4,6 +4,7 @@ objective, schedule       what users call, and how an evaluation is cut up
 team, board               helper threads, and how they share tasks
 cache, kernel             one evaluation, compiled once and kept on disk
 translation, matrices     equations.py, and the array notation it uses, for Numba
+layers, arena             where its matrices are kept
 blas, blas_threads        matrix products
 loops, lanes, elementary  entrywise formulas on SIMD registers
 structs                   plain structs for all of these

@@ -3,14 +3,14 @@
 from typing import Any
 
 import llvmlite.binding
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import get_cython_function_address, intrinsic, register_jitable
+from numba.extending import get_cython_function_address, intrinsic
 
+from manual_bp.compiled.arena import address, empty
 from manual_bp.compiled.blas_threads import has_small_matrix_kernels
 from manual_bp.compiled.lanes import call
-from manual_bp.compiled.structs import INTERNAL
+from manual_bp.compiled.structs import subroutine
 
 for _name in ("sgemm", "dgemm"):  # linked by name, so that cached code finds them in any process
     _address = get_cython_function_address("scipy.linalg.cython_blas", _name)
@@ -22,13 +22,12 @@ TILED = has_small_matrix_kernels()
 _SMALL = 1_000_000
 _TILE_COLUMNS, _TILE_DEPTH = 64, 128
 _WIDEST_TILED = 2048  # bytes in a row
-_CACHE_LINE = 64
 
 
 @intrinsic
 def _gemm(_: Any, like: Any, arguments: Any) -> Any:
     """Fortran's gemm, on the dtype of `like`. Its three matrices are given by their addresses."""
-    char, count, real, address = types.uint8, types.int32, like.dtype, None
+    char, count, real, matrix = types.uint8, types.int32, like.dtype, None
     kinds = [
         char,
         char,
@@ -36,12 +35,12 @@ def _gemm(_: Any, like: Any, arguments: Any) -> Any:
         count,
         count,
         real,
-        address,
+        matrix,
         count,
-        address,
+        matrix,
         count,
         real,
-        address,
+        matrix,
         count,
     ]
 
@@ -63,17 +62,10 @@ def _gemm(_: Any, like: Any, arguments: Any) -> Any:
     return types.void(like, arguments), emit
 
 
-@register_jitable(**INTERNAL)
-def empty(rows: int, columns: int, like: Any) -> Any:
-    """A matrix that starts on a cache line, so that no register straddles two."""
-    buffer = np.empty(rows * columns + _CACHE_LINE, like.dtype)
-    skip = (-np.int64(buffer.ctypes.data) % _CACHE_LINE) // like.itemsize
-    return buffer[skip : skip + rows * columns].reshape(rows, columns)
-
-
-@register_jitable(**INTERNAL)
-def multiply(a: Any, a_flipped: bool, b: Any, b_flipped: bool, out: Any, keep: bool) -> None:
-    """out = A B, or out += A B with `keep`. A is `a`, or its transpose if `a_flipped`; so is B."""
+@subroutine
+def multiply(left: Any, right: Any, out: Any, keep: bool) -> None:
+    """out = left @ right for two of Matrix, or out += that with `keep`."""
+    a, a_flipped, b, b_flipped = left.array, left.flipped, right.array, right.flipped
     rows, columns = out.shape
     depth = a.shape[0 if a_flipped else 1]
     if a.size != rows * depth or b.size != depth * columns:
@@ -86,8 +78,8 @@ def multiply(a: Any, a_flipped: bool, b: Any, b_flipped: bool, out: Any, keep: b
         reach = min(depth, _TILE_DEPTH)
         height = _SMALL // (width * reach) // 24 * 24  # the kernel takes 6 or 8 rows at a time
     if tiled and b_flipped and rows >= 32:  # that kernel is slow on a transposed B
-        b, b_flipped = _transposed(b), False
-    at_a, at_b, at_out = np.int64(a.ctypes.data), np.int64(b.ctypes.data), np.int64(out.ctypes.data)
+        b, b_flipped = _transposed(right.arena, b), False
+    at_a, at_b, at_out = address(a), address(b), address(out)
     lda, ldb = a.shape[1], b.shape[1]
     for j in range(0, columns, width):
         for k in range(0, depth, reach):
@@ -103,10 +95,10 @@ def multiply(a: Any, a_flipped: bool, b: Any, b_flipped: bool, out: Any, keep: b
                 ))  # fmt: skip
 
 
-@register_jitable(**INTERNAL)
-def _transposed(matrix: Any) -> Any:
+@subroutine
+def _transposed(arena: Any, matrix: Any) -> Any:
     rows, columns = matrix.shape
-    result = empty(columns, rows, matrix)
+    result = empty(arena, columns, rows, matrix)
     for j in range(columns):
         for i in range(rows):
             result[j, i] = matrix[i, j]

@@ -10,17 +10,17 @@ import sys
 from typing import Any
 
 import llvmlite.binding
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from manual_bp.compiled.lanes import call
-from manual_bp.compiled.structs import internal
+from manual_bp.compiled.structs import subroutine
 
 # A board is an int64 array with these slots, a cache line apart.
 _JOB, _UNCLAIMED, _FINISHED, _FAILED = range(0, 32, 8)
-SLOTS = 32
 _PATIENCE = 2000  # looks at an empty board: about half a millisecond
 
 if sys.platform == "win32":
@@ -30,14 +30,18 @@ else:
 llvmlite.binding.add_symbol("manual_bp_yield", ctypes.cast(_yield_function, ctypes.c_void_p).value)
 
 
-@internal
+def new_board() -> Any:
+    return np.zeros(_FAILED + 8, np.int64)
+
+
+@subroutine
 def post(board: Any, address: int, count: int) -> None:
     """Offer the tasks 0..count − 1 of the job at `address`, which must outlive them."""
     board[_JOB], board[_FINISHED], board[_FAILED] = address, 0, 0
     _add(board, _UNCLAIMED, count)
 
 
-@internal
+@subroutine
 def claim(board: Any, patient: bool) -> int:
     """The highest task that nobody has yet, or −1 if there is none."""
     for _ in range(_PATIENCE if patient else 1):
@@ -51,20 +55,20 @@ def claim(board: Any, patient: bool) -> int:
     return -1
 
 
-@internal
+@subroutine
 def posted(board: Any, like_job: Any) -> Any:
     """The job that a claimed task belongs to."""
     return _load(_read(board, _JOB), like_job)
 
 
-@internal
+@subroutine
 def finish(board: Any, succeeded: bool) -> None:
     if not succeeded:
         _add(board, _FAILED, 1)
     _add(board, _FINISHED, 1)
 
 
-@internal
+@subroutine
 def wait(board: Any, count: int) -> bool:
     """Return once `count` tasks are finished: True if none of them failed."""
     while _read(board, _FINISHED) < count:
@@ -116,9 +120,7 @@ def address_of(_: Any, job: Any) -> Any:
 @intrinsic
 def _load(_: Any, address: Any, like_job: Any) -> Any:
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
-        job = builder.load(builder.inttoptr(values[0], values[1].type.as_pointer()))
-        context.nrt.incref(builder, like_job, job)
-        return job
+        return builder.load(builder.inttoptr(values[0], values[1].type.as_pointer()))
 
     return like_job(types.intp, like_job), emit
 

@@ -1,13 +1,15 @@
 """Compiling the kernel once for each dtype, and keeping it on disk."""
 
 import hashlib
+import inspect
 from collections.abc import Callable
-from importlib.resources import files
+from pathlib import Path
 from types import FunctionType
 
 import numpy as np
 from numba import from_dtype, njit, types
 
+from manual_bp import equations, primitives, substitution, variants
 from manual_bp.compiled import blas, kernel
 from manual_bp.progress import notice_if_slow
 
@@ -22,18 +24,18 @@ def compiled_kernel(dtype: np.dtype) -> Callable[..., float]:
     except RuntimeError:  # there is no folder that we may write to
         dispatcher = njit(evaluate, nogil=True, no_cfunc_wrapper=True)
     wholes, vector, matrix = types.int64[::1], from_dtype(dtype)[::1], from_dtype(dtype)[:, ::1]
-    arguments = wholes, wholes, matrix, matrix, wholes, vector, types.float64, types.int64, vector
+    data = matrix, matrix, wholes, vector, types.float64, vector, matrix
+    arguments = wholes, types.int64, wholes, *data
     with notice_if_slow(f"Compiling the equations for {dtype}: about 15 seconds, this once."):
         return dispatcher.compile(arguments)
 
 
 def _fingerprint() -> str:
-    """It changes with any edit to the core or to this folder."""
+    """It changes with any edit to the equations or to this folder."""
+    core = [Path(inspect.getfile(m)) for m in (equations, variants, primitives, substitution)]
     digest = hashlib.sha256(bytes([blas.TILED]))
-    for package in ("manual_bp", "manual_bp.compiled"):
-        for file in sorted(files(package).iterdir(), key=lambda file: file.name):
-            if file.name.endswith(".py"):
-                digest.update(file.read_bytes())
+    for file in core + sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
 
 

@@ -9,49 +9,64 @@ from typing import Any
 
 import numpy as np
 
-from manual_bp.compiled import blas, board, loops
+from manual_bp.compiled import board, loops
+from manual_bp.compiled.arena import address, arena_in, borrowed, empty, view
+from manual_bp.compiled.layers import new_layers
 from manual_bp.compiled.matrices import Matrix
-from manual_bp.compiled.structs import internal, struct
-from manual_bp.compiled.translation import Units, gradient, layers_of
+from manual_bp.compiled.structs import struct, subroutine
+from manual_bp.compiled.translation import Units, gradient
 from manual_bp.equations import backprop, cost
 
-Examples = struct("Examples", "X", "Y", "rows", "count", "block")
-Job = struct("Job", "Theta", "units", "examples", "lam", "losses", "Deltas", "grad")
+# A share leaves its loss in `losses`, and the addresses of its Δs in its row of `Deltas`.
+Job = struct(
+    "Job", "plan", "X", "Y", "rows", "m", "flat", "lam", "grad", "scratch", "losses", "Deltas"
+)
 
+_FLOAT64 = np.empty(0)
 _add, _copy = loops.store(operator.add), loops.store(lambda x: x)
+_nan_unless_finite = loops.add_up(lambda x: 0 * x)
 
 
 def evaluate(
-    tasks: Any, plan: Any, X: Any, Y: Any, rows: Any, flat: Any, lam: float, shares: int, grad: Any
+    tasks: Any,
+    shares: int,
+    plan: Any,
+    X: Any,
+    Y: Any,
+    rows: Any,
+    flat: Any,
+    lam: float,
+    grad: Any,
+    scratch: Any,
 ) -> float:
     """Return J and fill `grad`. With no shares of its own, help whoever posts on `tasks` instead.
 
     `plan` is the row of variants.UNITS, the most rows in a block, and the layer sizes. Empty
-    `rows` mean all of them, and empty `tasks` that nobody helps.
+    `rows` mean all of them. `scratch` has a row for each share, and one for their results.
     """
-    Theta, start = layers_of(flat), 0
-    for l in range(1, len(plan) - 2):
-        columns, units = plan[l + 1] + 1, plan[l + 2]
-        Theta[l] = Matrix((flat[start : start + columns * units].reshape(columns, units), True))
-        start += columns * units
-    examples = Examples((X, Y, rows, len(rows) or len(X), plan[1]))
-    job = Job((Theta, Units((plan[0],)), examples, lam, np.zeros(shares), [Theta] * shares, grad))
-    if len(tasks) == 0:
-        tasks = np.zeros(board.SLOTS, np.int64)
+    arena, m = arena_in(scratch[shares]), len(rows) or len(X)
+    losses, Deltas = empty(arena, shares, 1, _FLOAT64), empty(arena, shares, len(plan), plan)
+    job = Job((
+        borrowed(plan), borrowed(X), borrowed(Y), borrowed(rows), m, borrowed(flat), lam,
+        borrowed(grad), borrowed(scratch), losses, Deltas,
+    ))  # fmt: skip
     if shares > 0:
         board.post(tasks, board.address_of(job), 2 * shares)
     task = board.claim(tasks, shares == 0)
     while task >= 0:
-        board.finish(tasks, _attempt(board.posted(tasks, job), task, tasks))
+        board.finish(tasks, _attempt(board.posted(tasks, job), task, borrowed(tasks)))
         task = board.claim(tasks, shares == 0)
     if shares == 0:
         return 0.0
     if not board.wait(tasks, 2 * shares):
-        raise MemoryError("There is no room for a block of rows.")
-    return cost(job.losses.sum(), job.Theta, lam, examples.count)
+        raise RuntimeError("The compiled equations ran out of scratch space, or a shape is wrong.")
+    Theta, loss = _Theta(job, arena), losses[:, 0].sum()
+    for l in range(1, len(Theta) + 1):  # J shows an infinite weight by itself, but not such a bias
+        loss += _nan_unless_finite((Theta[l].array[0],))
+    return cost(loss, Theta, lam, m)
 
 
-@internal
+@subroutine
 def _attempt(job: Any, task: int, tasks: Any) -> bool:
     """The higher half of the tasks sum the shares. The lower half wait for them, and finish."""
     shares = len(job.losses)
@@ -65,53 +80,69 @@ def _attempt(job: Any, task: int, tasks: Any) -> bool:
     return True
 
 
-@internal
+@subroutine
 def _sum_share(job: Any, share: int) -> None:
-    examples = job.examples
-    start, stop = _part(examples.count, share, len(job.losses))
-    blocks = -((start - stop) // examples.block)
+    arena = arena_in(job.scratch[share])
+    Theta, units = _Theta(job, arena), Units((job.plan[0],))
+    start, stop = _part(job.m, share, len(job.losses))
+    blocks, so_far, kept = -((start - stop) // job.plan[1]), 0.0, 0
     for block in range(blocks):
         first, last = _part(stop - start, block, blocks)
-        X = _take(examples.X, examples.rows, start + first, start + last)
-        Y = _take(examples.Y, examples.rows, start + first, start + last)
-        loss, Delta = backprop(job.Theta, X, Y, job.units)
-        job.losses[share] += loss
-        if block == 0:
-            job.Deltas[share] = Delta
-            continue
-        for l in range(1, len(Delta) + 1):
-            so_far = job.Deltas[share][l].array
-            _add((so_far, so_far, Delta[l].array), 0)
+        X = _take(job.X, job.rows, start + first, start + last, arena)
+        Y = _take(job.Y, job.rows, start + first, start + last, arena)
+        loss, Delta = backprop(Theta, X, Y, units)
+        so_far += loss
+        for l in range(1, len(Theta) + 1):
+            new = Delta[l].array  # type: ignore[attr-defined]
+            if block == 0:  # its Δ stays in the arena, and the other blocks add theirs to it
+                job.Deltas[share, l], kept = address(new), arena.cursor[0]
+            else:
+                sums = view(job.Deltas[share, l], new.shape[0], new.shape[1], new)
+                _add((sums, sums, new), 0)
+        arena.cursor[0] = kept
+    job.losses[share, 0] = so_far
 
 
-@internal
+@subroutine
 def _finish_share(job: Any, share: int) -> None:
     """Add up the shares' Δ and apply E8, for this share's columns of each Θ."""
-    offset, m = 0, job.examples.count
-    for l in range(1, len(job.Theta) + 1):
-        Theta, Delta = job.Theta[l].array, job.Deltas[0][l].array
-        grad = job.grad[offset : offset + Theta.size].reshape(Theta.shape)
-        offset += Theta.size
-        start, stop = _part(len(Theta), share, len(job.losses))
-        for other in range(1, len(job.losses)):
-            _add((Delta[start:stop], Delta[start:stop], job.Deltas[other][l].array[start:stop]), 0)
+    shares, offset = len(job.losses), 0
+    for l in range(1, len(job.plan) - 2):
+        columns, units = job.plan[l + 1] + 1, job.plan[l + 2]
+        start, stop = _part(columns, share, shares)
+        Delta = view(job.Deltas[share, l], columns, units, job.flat)[start:stop]
+        for other in range(shares):
+            if other != share:
+                more = view(job.Deltas[other, l], columns, units, job.flat)[start:stop]
+                _add((Delta, Delta, more), 0)
+        own = slice(offset + start * units, offset + stop * units)
+        gradient((job.grad[own], Delta, job.flat[own], job.lam, job.m), 1)
         if start == 0 < stop:
-            gradient((grad[0], Delta[0], Theta[0], job.lam, m), 0)
-            start = 1
-        gradient((grad[start:stop], Delta[start:stop], Theta[start:stop], job.lam, m), 1)
+            gradient((job.grad[own][:units], Delta, job.flat[own], job.lam, job.m), 0)
+        offset += columns * units
 
 
-@internal
-def _part(count: int, index: int, parts: int) -> tuple[int, int]:
-    return count * index // parts, count * (index + 1) // parts
+@subroutine
+def _Theta(job: Any, arena: Any) -> Any:
+    Theta, offset = new_layers(job.flat.dtype.type(0)), 0
+    for l in range(1, len(job.plan) - 2):
+        columns, units = job.plan[l + 1] + 1, job.plan[l + 2]
+        Theta[l] = Matrix((view(address(job.flat[offset:]), columns, units, job.flat), True, arena))
+        offset += columns * units
+    return Theta
 
 
-@internal
-def _take(data: Any, rows: Any, start: int, stop: int) -> Any:
+@subroutine
+def _take(data: Any, rows: Any, start: int, stop: int, arena: Any) -> Any:
     """Examples start..stop of the data, or of its chosen rows."""
     if len(rows) == 0:
-        return Matrix((data[start:stop], False))
-    block = blas.empty(stop - start, data.shape[1], data)
+        return Matrix((data[start:stop], False, arena))
+    block = empty(arena, stop - start, data.shape[1], data)
     for i in range(stop - start):
         _copy((block[i], data[rows[start + i]]), 0)
-    return Matrix((block, False))
+    return Matrix((block, False, arena))
+
+
+@subroutine
+def _part(count: int, index: int, parts: int) -> tuple[int, int]:
+    return count * index // parts, count * (index + 1) // parts

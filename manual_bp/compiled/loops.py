@@ -71,7 +71,7 @@ class _Sweep:
         self.width = BITS // dtype.bitwidth
         self.vector = ir.VectorType(context.get_value_type(dtype), self.width)
         self.alignment = dtype.bitwidth // 8
-        self.operands = [
+        self.operands: list[Any] = [
             context.make_array(kind)(context, builder, value)
             if isinstance(kind, types.Array)
             else Uniform(context.cast(builder, value, kind, dtype))

@@ -1,61 +1,60 @@
 """The little of NumPy's notation that the equations use, defined for compiled code.
 
-A Matrix is a contiguous array, and a flag that says whether it stands for its transpose. `@` only
-notes its two factors. The product is made where its use is known, straight into the right place.
+A Matrix is a contiguous array, a flag that says whether it stands for its transpose, and the arena
+that results are put in. `@` only notes its two factors: the product is made where its use is
+known, straight into the right place.
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numba.extending import overload_attribute, overload_method
+from numba.extending import overload_attribute
 
-from manual_bp.compiled import blas, loops
-from manual_bp.compiled.structs import INTERNAL, Struct, define, internal, struct
+from manual_bp.compiled import loops
+from manual_bp.compiled.arena import empty
+from manual_bp.compiled.blas import multiply
+from manual_bp.compiled.structs import INTERNAL, Struct, define, struct, subroutine
 
-Matrix = struct("Matrix", "array", "flipped")
+Matrix = struct("Matrix", "array", "flipped", "arena")
 Product = struct("Product", "left", "right")
 Squares = struct("Squares", "array")
 
-_add_squares = loops.add_up(lambda x: x * x)
-_add_up = loops.add_up(lambda x: x)
-_multiply = loops.store(operator.mul)
+_add_squares, _add_up = loops.add_up(lambda x: x * x), loops.add_up(lambda x: x)
+_times, _set_to_one = loops.store(operator.mul), loops.store(lambda x: x.like(1))
 
 
-def entrywise(name: str, *formulas: loops.Formula | None) -> Any:
-    """A compiled `f(choice, *matrices)` that applies one of the formulas."""
-    loop = loops.store(*formulas)
-
-    def on_matrices(choice: int, *matrices: Any) -> Any:
-        first, last = matrices[0], matrices[-1]
-        _require_alike(first, last)
-        out = blas.empty(first.array.shape[0], first.array.shape[1], first.array)
-        if len(matrices) == 1:
-            loop((out, first.array), choice)
-        else:
-            loop((out, first.array, last.array), choice)
-        return Matrix((out, first.flipped))
-
-    on_matrices.__qualname__ = name  # cached code is linked by name
-    return internal(on_matrices)
+@subroutine
+def blank(like: Any, rows: int, columns: int) -> Any:
+    return Matrix((empty(like.arena, rows, columns, like.array), False, like.arena))
 
 
-@internal
+@subroutine
+def _ones(like: Any, rows: int, columns: int) -> Any:
+    ones = blank(like, rows, columns)
+    _set_to_one((ones.array, ones.array), 0)
+    return ones
+
+
+@subroutine
+def _shape(matrix: Any) -> tuple[int, int]:
+    return matrix.array.shape[::-1] if matrix.flipped else matrix.array.shape
+
+
+@subroutine
 def _require_alike(first: Any, second: Any) -> None:
     if first.array.shape != second.array.shape or first.flipped != second.flipped:
         raise ValueError("An entrywise operation needs matrices of one shape.")
 
 
-@overload_attribute(Struct, "T", jit_options=INTERNAL)
-def _transpose(matrix):  # type: ignore[no-untyped-def]
-    return lambda matrix: Matrix((matrix.array, not matrix.flipped))
+@overload_attribute(Struct, "T", jit_options=INTERNAL, strict=False)
+def _transpose(matrix: Any) -> Any:
+    return lambda matrix: Matrix((matrix.array, not matrix.flipped, matrix.arena))
 
 
 @define(operator.getitem, "Matrix", "UniTuple")
 def _columns(matrix: Any, index: Any) -> Any:
     """Theta[:, 1:]. An unrolled Θ lies column by column, so it is always flipped."""
-    return Matrix((matrix.array[index[1].start : index[1].stop], True))
+    return Matrix((matrix.array[index[1].start : index[1].stop], True, matrix.arena))
 
 
 @define(operator.getitem, "Matrix", "Tuple")
@@ -64,59 +63,37 @@ def _column(matrix: Any, index: Any) -> Any:
     return matrix.array[index[1]]
 
 
-@overload_method(Struct, "sum", jit_options=INTERNAL)
-def _column_sums(matrix, axis):  # type: ignore[no-untyped-def]
-    def by_blas(matrix, axis):  # type: ignore[no-untyped-def]
-        rows, columns = matrix.array.shape
-        sums = np.empty((1, columns), matrix.array.dtype)
-        blas.multiply(
-            np.ones((1, rows), sums.dtype), False, matrix.array, matrix.flipped, sums, False
-        )
-        return sums[0]
-
-    return by_blas
-
-
-@define(operator.matmul, "Matrix", "Matrix")
-def _product(left: Any, right: Any) -> Any:
-    return Product((left, right))
-
-
-@internal
-def _shape(product: Any) -> tuple[int, int]:
-    left, right = product.left, product.right
-    return left.array.shape[1 if left.flipped else 0], right.array.shape[0 if right.flipped else 1]
+define(operator.matmul, "Matrix", "Matrix")(lambda left, right: Product((left, right)))
 
 
 @define(operator.add, "Product", "Array")
 def _product_plus_row(product: Any, row: Any) -> Any:
-    (rows, columns), left, right = _shape(product), product.left, product.right
-    out = blas.empty(rows, columns, row)
-    blas.multiply(np.ones((rows, 1), row.dtype), False, row.reshape(1, len(row)), False, out, False)
-    blas.multiply(left.array, left.flipped, right.array, right.flipped, out, True)
-    return Matrix((out, False))
+    left, rows, columns = product.left, _shape(product.left)[0], _shape(product.right)[1]
+    out, bias = blank(left, rows, columns), Matrix((row[None, :], False, left.arena))
+    multiply(_ones(left, rows, 1), bias, out.array, False)
+    multiply(left, product.right, out.array, True)
+    return out
 
 
 @define(operator.mul, "Product", "Matrix")
 def _product_times_matrix(product: Any, factor: Any) -> Any:
-    (rows, columns), left, right = _shape(product), product.left, product.right
-    out = blas.empty(rows, columns, factor.array)
-    blas.multiply(left.array, left.flipped, right.array, right.flipped, out, False)
-    _require_alike(Matrix((out, False)), factor)
-    _multiply((out, out, factor.array), 0)
-    return Matrix((out, False))
+    out = blank(factor, _shape(product.left)[0], _shape(product.right)[1])
+    _require_alike(out, factor)
+    multiply(product.left, product.right, out.array, False)
+    _times((out.array, out.array, factor.array), 0)
+    return out
 
 
-@internal
+@subroutine
 def hstack(parts: Any) -> Any:
     """A column beside a product, laid out column by column like Θ."""
     column, product = parts
-    (rows, columns), left, right = _shape(product), product.left, product.right
-    out = blas.empty(1 + columns, rows, column)
+    rows, columns = _shape(product.left)[0], _shape(product.right)[1]
+    out = blank(product.left, 1 + columns, rows)
     for i in range(rows):
-        out[0, i] = column[i, 0]
-    blas.multiply(right.array, not right.flipped, left.array, not left.flipped, out[1:], False)
-    return Matrix((out, True))
+        out.array[0, i] = column.array[i, 0]
+    multiply(product.right.T, product.left.T, out.array[1:], False)
+    return out.T
 
 
 @define(operator.pow, "Matrix", None)
@@ -128,30 +105,59 @@ def _squares(matrix: Any, power: Any) -> Any:
 
 def total(values: Any) -> float:
     """The sum of all entries."""
-    raise NotImplementedError("total exists in compiled code only")
+    raise TypeError("total exists in compiled code only")
 
 
 define(total, "Matrix")(lambda values: _add_up((values.array,)))
 define(total, "Squares")(lambda values: _add_squares((values.array,)))
 
 
-def along_rows(combine: Callable[[Any, Any], Any]) -> Any:
-    """Each row reduced to one number, which then fills the row, as broadcasting would."""
+@subroutine
+def row_sum(matrix: Any) -> Any:
+    rows, columns = _shape(matrix)
+    sums = blank(matrix, rows, 1)
+    multiply(_ones(matrix, 1, columns), matrix.T, sums.array.reshape(1, rows), False)
+    return sums
 
-    def reduce(matrix: Any) -> Any:
-        values = matrix.array
-        rows, columns = values.shape
-        out = blas.empty(rows, columns, values)
-        for i in range(rows):
-            result = values[i, 0]
-            for j in range(1, columns):
-                result = combine(result, values[i, j])
-            for j in range(columns):
-                out[i, j] = result
-        return Matrix((out, False))
 
-    reduce.__qualname__ = f"row_{combine.__name__}"
-    return internal(reduce)
+@subroutine
+def row_max(matrix: Any) -> Any:
+    values, out = matrix.array, blank(matrix, len(matrix.array), 1)
+    for i in range(len(values)):
+        largest = values[i, 0]
+        for j in range(1, values.shape[1]):
+            largest = values[i, j] if values[i, j] > largest else largest
+        out.array[i, 0] = largest
+    return out
+
+
+@subroutine
+def _broadcast(matrix: Any, other: Any) -> Any:
+    """A column repeated to the width of `other`. Any other matrix stays as it is."""
+    rows, columns = other.array.shape
+    if matrix.array.shape != (rows, 1) or columns == 1:
+        return matrix
+    out = blank(matrix, rows, columns)
+    multiply(matrix, _ones(matrix, 1, columns), out.array, False)
+    return out
+
+
+def entrywise(name: str, *formulas: loops.Formula | None) -> Any:
+    """A compiled `f(choice, *matrices)` that applies one of the formulas to one or two matrices."""
+    loop = loops.store(*formulas)
+
+    def on_matrices(choice: int, *matrices: Any) -> Any:
+        first, last = matrices[0], matrices[-1]
+        _require_alike(first, last)
+        out = empty(first.arena, first.array.shape[0], first.array.shape[1], first.array)
+        if len(matrices) == 1:
+            loop((out, first.array), choice)
+        else:
+            loop((out, first.array, last.array), choice)
+        return Matrix((out, first.flipped, first.arena))
+
+    on_matrices.__qualname__ = name
+    return subroutine(on_matrices)
 
 
 _ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv)
@@ -159,7 +165,9 @@ _arithmetic = entrywise("arithmetic", *_ARITHMETIC)
 
 
 def _define_arithmetic(choice: int) -> None:
-    define(_ARITHMETIC[choice], "Matrix", "Matrix")(lambda a, b: _arithmetic(np.intp(choice), a, b))
+    define(_ARITHMETIC[choice], "Matrix", "Matrix")(
+        lambda a, b: _arithmetic(choice, _broadcast(a, b), _broadcast(b, a))
+    )
 
 
 for _choice in range(len(_ARITHMETIC)):

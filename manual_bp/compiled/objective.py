@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.arrays import non_negative, require_finite, working_dtype
+from manual_bp.arrays import require_finite, working_dtype
 from manual_bp.compiled.blas_threads import single_threaded_blas
-from manual_bp.compiled.schedule import Schedule, schedule_for
-from manual_bp.compiled.team import NO_BOARD, team
+from manual_bp.compiled.board import new_board
+from manual_bp.compiled.schedule import Schedule, schedule_for, scratch_shape
+from manual_bp.compiled.team import team
 from manual_bp.network import Network, parameter_vector
 from manual_bp.primitives import Array
-from manual_bp.validation import checked_inputs, checked_targets
+from manual_bp.validation import checked_problem
 from manual_bp.variants import UNITS
 
 _ALL_ROWS = np.zeros(0, np.int64)
 _CONVERT_AT_ONCE = 32 * 2**20  # bytes
+_SUM_AT_ONCE = 2**18  # rows; a longer sum of float32 would drift
 _UNTHREADED_BLAS = (
     262_144  # multiply-adds in a product, up to which OpenBLAS uses one thread anyway
 )
@@ -42,35 +44,42 @@ class Objective:
         *,
         schedule: Schedule | None = None,
     ) -> None:
-        X = checked_inputs(net, X)
-        Y = checked_targets(net, Y, len(X))
+        X, Y, self._lam = checked_problem(net, X, Y, lam)
         self.dtype = working_dtype(net.dtype, X.dtype)
-        self._net, self._lam = net, non_negative(lam, "lam")
-        self._schedule = schedule or schedule_for(net)
+        self._net = net
+        self._schedule = schedule or schedule_for(net, len(X), self.dtype.itemsize)
         if min(self._schedule) < 1:
             raise ValueError(f"Each part of {self._schedule} must be at least 1.")
-        self._piece = max(_CONVERT_AT_ONCE // (self.dtype.itemsize * (X.shape[1] + Y.shape[1])), 1)
-        if len(X) <= self._piece:
-            X, Y = self._native(X), self._native(Y)
-        self._X, self._Y = X, Y
-        self._in_place = all(
-            a.dtype == self.dtype and a.flags.c_contiguous and a.flags.aligned for a in (X, Y)
+        convertible = max(_CONVERT_AT_ONCE // (self.dtype.itemsize * (X.shape[1] + Y.shape[1])), 1)
+        self._X, self._Y = (
+            self._native(a) if a.size * self.dtype.itemsize <= _CONVERT_AT_ONCE else a
+            for a in (X, Y)
         )
+        self._in_place = all(
+            a.dtype == self.dtype and a.flags.c_contiguous and a.flags.aligned
+            for a in (self._X, self._Y)
+        )
+        self._piece = _SUM_AT_ONCE if self._in_place else min(convertible, _SUM_AT_ONCE)
         self._shape = (net.n_params,)
         self._plan = np.array(
             [list(UNITS).index(net.variant), self._schedule.block, *net.sizes], np.int64
         )
         self._largest = max(n * units for n, units in pairwise(net.sizes))
+        self._scratch_shape = scratch_shape(net, self._schedule)
+        self._spare: list[tuple[Array, Array]] = []  # a workspace for each call under way at once
         self._team = team(self.dtype)
 
     def __call__(self, flat: ArrayLike, rows: ArrayLike | None = None) -> tuple[float, Array]:
         """With `rows`, a mini-batch: the mean loss of those examples, and the usual penalty."""
-        if type(flat) is not np.ndarray or flat.shape != self._shape:
-            flat = parameter_vector(self._net, flat)
-        if flat.dtype is not self.dtype or not flat.flags.carray:
-            flat = self._native(flat)
+        if not (
+            type(flat) is np.ndarray
+            and flat.shape == self._shape
+            and flat.dtype is self.dtype
+            and flat.flags.carray
+        ):
+            flat = self._native(parameter_vector(self._net, flat))
         rows = _ALL_ROWS if rows is None else self._checked_rows(rows)
-        if self._in_place:
+        if self._in_place and (len(rows) or len(self._X)) <= self._piece:
             J, grad = self._evaluate(flat, self._X, self._Y, rows)
         else:
             J, grad = self._piece_by_piece(flat, rows)
@@ -84,16 +93,24 @@ class Objective:
     def _evaluate(self, flat: Array, X: Array, Y: Array, rows: Array) -> tuple[float, Array]:
         count = len(rows) or len(X)
         lam = self._lam * (count / len(self._X))
-        grad = np.empty(self._shape, self.dtype)
         _, share, threads = self._schedule
+        grad = np.empty(self._shape, self.dtype)
+        try:
+            board, scratch = workspace = self._spare.pop()
+        except IndexError:
+            board, scratch = workspace = new_board(), np.empty(self._scratch_shape, self.dtype)
         if count < 2 * share and count * self._largest <= _UNTHREADED_BLAS:
-            return self._team.evaluate(NO_BOARD, self._plan, X, Y, rows, flat, lam, 1, grad), grad
-        shares = max(min(count // share, threads), 1)
-        with single_threaded_blas():
-            return self._team.run(self._plan, X, Y, rows, flat, lam, shares, grad), grad
+            J = self._team.evaluate(board, 1, self._plan, X, Y, rows, flat, lam, grad, scratch)
+        else:
+            shares = max(min(count // share, threads), 1)
+            with single_threaded_blas():
+                arguments = self._plan, X, Y, rows, flat, lam, grad, scratch
+                J = self._team.evaluate_together(board, shares, *arguments)
+        self._spare.append(workspace)
+        return J, grad
 
     def _piece_by_piece(self, flat: Array, rows: Array) -> tuple[float, Array]:
-        """Large data of another type or layout is converted as it is needed, never as a whole."""
+        """Sum in float64, and convert large data of another type or layout as it is needed."""
         count = len(rows) or len(self._X)
         J, grad = 0.0, np.zeros(self._shape)
         for start in range(0, count, self._piece):

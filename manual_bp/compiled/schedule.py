@@ -7,7 +7,7 @@ import numba
 
 from manual_bp.network import Network
 
-_CACHE = 384 * 1024  # bytes of a block's own arrays that stay in a core's cache
+_CACHE = 1024 * 1024  # bytes of a block's own arrays that stay in the nearer caches
 _SHARE_COST = 400_000  # multiply-adds that make a thread worth its while
 _UNIT_COST = 20  # an activation and its slope, in multiply-adds
 
@@ -18,14 +18,20 @@ class Schedule(NamedTuple):
     threads: int
 
 
-def schedule_for(net: Network) -> Schedule:
-    sizes, itemsize = net.sizes, net.dtype.itemsize
+def schedule_for(net: Network, m: int, itemsize: int) -> Schedule:
+    sizes = net.sizes
     in_cache = _CACHE // (itemsize * (sizes[0] + 3 * sum(sizes[1:])))
     # Each block and each share has a Δ to add, which only enough rows make negligible.
-    enough = 512 if net.n_params > 400_000 else 120
+    enough = 512 if net.n_params > 400_000 else 240
     row_cost = sum((n + _UNIT_COST) * units for n, units in pairwise(sizes))
-    return Schedule(
-        block=min(max(in_cache, enough), 512),
-        share=max(_SHARE_COST // row_cost, 8),
-        threads=numba.config.NUMBA_NUM_THREADS,
-    )
+    share = max(_SHARE_COST // row_cost, 8)
+    threads = min(numba.config.NUMBA_NUM_THREADS, max(m // share, 1))
+    return Schedule(min(max(in_cache, enough), 512, m), share, threads)
+
+
+def scratch_shape(net: Network, schedule: Schedule) -> tuple[int, int]:
+    """Ample room for two blocks in each share. What is never touched takes no memory."""
+    sizes = net.sizes
+    for_a_row = sizes[0] + 8 * sum(sizes[1:]) + 16 * sizes[-1] + 16
+    for_a_block = schedule.block * for_a_row + 2 * net.n_params + 8 * sizes[-1] + 512 * len(sizes)
+    return schedule.threads + 1, 2 * for_a_block + 16 * schedule.threads * len(sizes)

@@ -3,13 +3,20 @@
 from collections.abc import Callable
 from typing import Any
 
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, make_attribute_wrapper, models, overload, register_model
+from numba.extending import (
+    intrinsic,
+    make_attribute_wrapper,
+    models,
+    overload,
+    register_jitable,
+    register_model,
+)
 
 # Only compiled code calls these functions, so they need no wrapper for Python.
 INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-internal = njit(**INTERNAL)
+subroutine = register_jitable(**INTERNAL)
 
 _exposed: set[str] = set()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from manual_bp.compiled import board
+from manual_bp.compiled.board import new_board
 from manual_bp.compiled.cache import compiled_kernel
 
 
@@ -22,51 +22,43 @@ class Team:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._disband)
 
-    def run(
-        self, plan: Any, X: Any, Y: Any, rows: Any, flat: Any, lam: float, shares: int, grad: Any
-    ) -> float:
-        arguments = plan, X, Y, rows, flat, lam, shares, grad
-        if not self._in_use.acquire(blocking=False):
-            return self.evaluate(NO_BOARD, *arguments)
-        try:
+    def evaluate_together(self, own_board: Any, shares: int, *arguments: Any) -> float:
+        if self._in_use.locked():
+            return self.evaluate(own_board, shares, *arguments)
+        with self._in_use:
             while len(self._helpers) < shares - 1:
                 self._hire()
-            for _, wake in self._helpers[: shares - 1]:
-                if wake.locked():
-                    wake.release()
-            return self.evaluate(self._board, *arguments)
-        finally:
-            self._in_use.release()
+            self._wake(shares - 1)
+            return self.evaluate(self._board, shares, *arguments)
 
     def _disband(self) -> None:
-        self._in_use, self._stopping = Lock(), False
-        self._board = np.zeros(board.SLOTS, np.int64)
+        self._in_use, self._stopping, self._board = Lock(), False, new_board()
         self._helpers: list[tuple[Thread, Lock]] = []
 
     def _hire(self) -> None:
-        wake = Lock()
-        thread = Thread(target=self._help, args=[wake], name="manual-bp", daemon=True)
+        asleep = Lock()
+        thread = Thread(target=self._help, args=[asleep], name="manual-bp", daemon=True)
         thread.start()
-        self._helpers.append((thread, wake))
+        self._helpers.append((thread, asleep))
 
-    def _help(self, wake: Lock) -> None:
-        whole, vector, matrix = (
-            np.zeros(2, np.int64),
-            np.zeros(0, self._dtype),
-            np.zeros((0, 0), self._dtype),
-        )
-        while wake.acquire() and not self._stopping:
-            self.evaluate(self._board, whole, matrix, matrix, whole, vector, 0.0, 0, vector)
+    def _wake(self, count: int) -> None:
+        for _, asleep in self._helpers[:count]:
+            if asleep.locked():
+                asleep.release()
+
+    def _help(self, asleep: Lock) -> None:
+        whole, matrix = np.zeros(1, np.int64), np.zeros((1, 64), self._dtype)
+        no_job = whole, matrix, matrix, whole, matrix[0], 0.0, matrix[0], matrix
+        while asleep.acquire() and not self._stopping:
+            self.evaluate(self._board, 0, *no_job)
 
     def _stop(self) -> None:
         """No helper may be inside compiled code when the interpreter frees it."""
         with self._in_use:
             self._stopping = True
-            for thread, wake in self._helpers:
-                if wake.locked():
-                    wake.release()
-                thread.join()
+            self._wake(len(self._helpers))
+        for thread, _ in self._helpers:
+            thread.join()
 
 
-NO_BOARD = np.zeros(0, np.int64)
 team = cache(Team)
