@@ -31,7 +31,7 @@ def bounds(
 
     `deltas` come from an oracle, and only their magnitudes are used.
     """
-    info = np.finfo(np.dtype(dtype))
+    info = np.finfo(np.dtype(dtype).name)
     u, tiny = float(info.eps) / 2, float(info.tiny)
     hidden, output, loss = variant
     m = len(X)
@@ -51,7 +51,8 @@ def bounds(
         e_a = _activation_error(kind, z, e_z, a, u, tiny)
         slopes.append(_slope_and_error(kind, z, e_z, a, e_a, u))
 
-    e_residual = e_a + (4 * u * (abs(a) + abs(Y)) if loss == "cross_entropy" else u * abs(a - Y))
+    # Beside the subtraction, there may be roundings to carry δ / m and to scale it back.
+    e_residual = e_a + 4 * u * (abs(a) + abs(Y) if loss == "cross_entropy" else abs(a - Y))
     if output == "softmax":  # a − y takes the targets' sum to be exactly 1
         e_residual += a * (abs(Y.sum(axis=1, keepdims=True) - 1) + Y.shape[1] * u)
     e_deltas = [e_residual + tiny]
@@ -107,4 +108,4 @@ def _slope_and_error(
 
 
 def _product_error(x: Array, e_x: Array, y: Array, e_y: Array, u: float) -> Array:
-    return e_x * (y + e_y) + x * (e_y + 2 * u * y)
+    return e_x * (y + e_y) + x * (e_y + 3 * u * y)

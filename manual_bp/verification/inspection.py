@@ -1,0 +1,29 @@
+"""Check one real network on its data."""
+
+from typing import NamedTuple
+
+from manual_bp import equations
+from manual_bp.backprop import cost, predict
+from manual_bp.verification.case import Case
+from manual_bp.verification.comparisons import Comparison, compare
+
+
+class Inspection(NamedTuple):
+    case: Case
+    cost: float
+    accuracy: float | None  # where each example has exactly one class
+    comparisons: list[Comparison]
+
+    @property
+    def failure(self) -> str | None:
+        return next((str(c) for c in self.comparisons if not c.ok), None)
+
+
+def inspect(case: Case) -> Inspection:
+    net, X, Y, _ = case
+    J = cost(*case)
+    if not float("inf") > J:
+        raise ValueError(f"J overflows {net.dtype} on this network and data; scale them down.")
+    hard = ((Y == 0) | (Y == 1)).all() and (Y.shape[1] == 1 or (Y.sum(axis=1) == 1).all())
+    accuracy = float((predict(net, X) == equations.predict(Y)).mean()) if hard else None
+    return Inspection(case, J, accuracy, compare(case))
