@@ -1,0 +1,1 @@
+"""`mb.Objective` beside JAX, PyTorch and scikit-learn: `python -m benchmarks.objective`."""
