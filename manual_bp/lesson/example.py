@@ -1,6 +1,7 @@
 """A network and its data, with each derivative found three ways."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from manual_bp.backprop import trace
 from manual_bp.network import Network
 from manual_bp.primitives import Array
 from manual_bp.tracing import quantities
+from manual_bp.validation import checked_targets
 from manual_bp_reference import autodiff, differences, forward
 
 
@@ -37,13 +39,16 @@ class Example:
         self, net: Network, X: Array, Y: Array, lam: float, classes: Sequence[Any] | None = None
     ) -> None:
         self.net = Network([theta.astype(np.float64) for theta in net.thetas], *net.variant)
-        self.X, self.Y = np.asarray(X, np.float64), np.asarray(Y, np.float64)
+        self.X, self.Y = np.asarray(X, np.float64), checked_targets(net, Y, len(X)).astype(float)
+        if net.output == "softmax":  # rows that sum to 1 in float32 need not in float64
+            self.Y /= self.Y.sum(axis=1, keepdims=True)
         self.lam, self.classes, self.m, self.L = lam, classes, len(X), len(net.sizes)
         with np.errstate(all="ignore"):
             self.trace = trace(self.net, self.X, self.Y, lam)
         finite = all(np.isfinite(array.values).all() for array in quantities(self.trace))
         if not (finite and np.isfinite(self.trace.cost)):
             raise ValueError("This network overflows on this data; scale the inputs or weights.")
+        self._difference = cache(self._central)  # each example's walk asks for the same sums
         problem = self.net.thetas, self.X, self.Y
         self._jax = autodiff.differentiate(*problem, lam, net.variant)
         self._jax_unpenalised = autodiff.differentiate(*problem, 0, net.variant)
@@ -62,7 +67,7 @@ class Example:
         return ThreeWays(self.trace.cost, self._jax.cost)
 
     def delta(self, l: int, n: int, j: int) -> ThreeWays:
-        slope = self._difference(l - 1, j, 0, lam=0, rows=slice(n, n + 1))  # a bias moves its z
+        slope = self._difference(l - 1, j, 0, lam=0, n=n)  # a bias moves its z
         return ThreeWays(self.trace.delta[l][n, j], self._jax.deltas[l - 2][n, j], slope)
 
     def Delta(self, l: int, i: int, j: int) -> ThreeWays:
@@ -81,14 +86,16 @@ class Example:
             checks.append(LayerCheck(l, (i + 1, j), self.grad(l, i, j), apart))
         return checks
 
-    def _difference(self, l: int, i: int, j: int, lam: float, rows: slice = slice(None)) -> float:
+    def _central(self, l: int, i: int, j: int, lam: float, n: int | None = None) -> float:
+        """The cost's central difference in one weight, on example n or on them all."""
+        rows = slice(None) if n is None else slice(n, n + 1)
         thetas = [theta.copy() for theta in self.net.thetas]
 
         def cost(weight: Array) -> float:
             thetas[l - 1][i, j] = weight[0]
             return forward.cost(thetas, self.X[rows], self.Y[rows], lam, self.net.variant)
 
-        return differences.central(cost, self.net.Theta[l][i, [j]])[0]
+        return differences.central(cost, self.net.Theta[l][i, [j]], step=1e-4)[0]
 
 
 def default_example() -> Example:

@@ -22,7 +22,7 @@ _SLOPES = {"sigmoid": "{a} × (1 − {a})", "tanh": "(1 − {a}²)", "relu": "{s
 
 class Row(NamedTuple):
     symbol: str  # LaTeX
-    working: str
+    working: str  # a newline marks the best place to break it
     values: ThreeWays
 
 
@@ -105,7 +105,7 @@ def _hidden_deltas(example: Example, l: int, n: int) -> Iterator[Row]:
     slopes = net.units.slope(t.a[l][n])
     for j, a in enumerate(t.a[l][n]):
         slope = _SLOPES[net.hidden].format(a=_operand(a), slope=brief(slopes[j]))
-        working = f"({_products(net.Theta[l][:, j + 1], t.delta[l + 1][n])}) × {slope}"
+        working = f"({_products(net.Theta[l][:, j + 1], t.delta[l + 1][n])})\n× {slope}"
         yield Row(_unit(r"\delta", l, j), working, example.delta(l, n, j))
 
 

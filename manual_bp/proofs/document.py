@@ -19,7 +19,7 @@ _OPENING = """\
 expression that SymPy checked. [Proofs](proofs.md) explains the command and its method."""
 
 _NOTATION = """\
-Layers run from 1 to L, and layer l has s units, not counting its bias unit. There are K outputs
+Layers run from 1 to L, and layer l has $s_l$ units, not counting its bias unit. There are K outputs
 and m examples. Column 0 of each Θ holds the biases. The index n counts examples, [k = j] is 1 if
 k = j and otherwise 0, and δ is the derivative of one example's loss ℓ by z. Names in typewriter
 type are the shipped functions. E1 to E3 are definitions, as is the prediction rule, E10."""

@@ -122,7 +122,6 @@ def gradient() -> list[Chain]:
             partial(J, W(i, bias)),
             by_terms(bias),
             (_Delta(bias) / m, "The squares start at column 1, so none holds a bias."),
-            given=[at_most(i, outputs)],
         ),
     ]
 

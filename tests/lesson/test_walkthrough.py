@@ -24,6 +24,7 @@ VARIANTS = [variant for number, variant in enumerate(UNITS) if number in (0, 2, 
 
 
 def calculate(working):
+    working = " ".join(working.split())
     return eval(working.replace("−", "-").replace("×", "*").replace("²", "**2"), dict(CALCULATOR))
 
 
@@ -72,6 +73,12 @@ def test_a_saturated_output_shows_its_true_loss_and_no_logarithm_of_zero():
     loss = steps[3].rows[0]
     assert loss.values.hand == 50
     assert not re.search("log", loss.working)
+
+
+def test_softmax_targets_saved_in_float32():
+    net = mb.Network([np.zeros((2, 2), np.float32)], output="softmax")
+    worked = Example(net, np.float32([[1]]), np.float32([[0.1, 0.9]]), 0)
+    assert worked.delta(2, 0, 0) == pytest.approx([0.4] * 3)
 
 
 def test_an_overflow_is_refused():
