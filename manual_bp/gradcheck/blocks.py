@@ -44,6 +44,11 @@ def confirm_together(point: Point, leaves: list[Leaf]) -> dict[Leaf, Block]:
     return confirmed
 
 
+def is_vague(point: Point, block: Block) -> bool:
+    """Whether a block is confirmed much less sharply than the digits of grad would allow."""
+    return block.precision > max(SHARP, 100 * point.leeway)
+
+
 def _reach(findings: list[Finding]) -> Array:
     """For each entry, the least error in it that one of these lines would have shown."""
     return np.min([finding.tolerance / np.abs(finding.line.direction) for finding in findings], 0)
@@ -89,8 +94,9 @@ def _try_entries(point: Point, index: Index, scales: Array) -> list[Finding]:
 def _conclude(point: Point, leaf: Leaf, findings: list[Finding], tolerance: float) -> Block:
     """No line convicted the block. Was the look close enough to call it correct?"""
     size = norm(point.gradient[leaf.span])
-    scale = min(f.tolerance / abs(f.line.claim) if f.line.claim else math.inf for f in findings)
-    precision = max(tolerance / size, scale) if size else math.inf
+    whole = [f for f in findings if f.line.index is leaf.span and f.line.claim]
+    scale = min((f.tolerance / abs(f.line.claim) for f in whole), default=math.inf)
+    precision = tolerance / size if size else math.inf
     verdict: Verdict = "undecided"
     if any(finding.disputed for finding in findings):
         note = (
@@ -99,6 +105,8 @@ def _conclude(point: Point, leaf: Leaf, findings: list[Finding], tolerance: floa
         )
         return Block(leaf.name, leaf.shape, verdict, notes=(note,))
     if precision <= VAGUE:
+        # Where entries were tried one by one, they may be known better than any line through all.
+        precision = max(precision, scale) if scale <= VAGUE else precision
         return Block(leaf.name, leaf.shape, "correct", tolerance, precision)
     if _vanishes(point, leaf, findings, tolerance):
         verdict = "correct"

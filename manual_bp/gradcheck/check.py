@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from manual_bp.gradcheck.blocks import SHARP, confirm_together, judge
+from manual_bp.gradcheck.blocks import confirm_together, is_vague, judge
 from manual_bp.gradcheck.corners import Surroundings, judge_non_finite
 from manual_bp.gradcheck.point import Point
 from manual_bp.gradcheck.problem import Problem
@@ -77,7 +77,7 @@ def _judge(surroundings: Surroundings, leaf: Leaf) -> Block:
     block = judge(point, leaf)
     if block.verdict == "wrong":
         return surroundings.review(leaf, block)
-    if block.precision > max(SHARP, 100 * point.leeway):
+    if not block.difference and is_vague(point, block):
         return surroundings.reconsider(leaf, block)
     return block
 

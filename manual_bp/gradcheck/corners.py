@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from manual_bp.gradcheck.blocks import judge
+from manual_bp.gradcheck.blocks import is_vague, judge
 from manual_bp.gradcheck.diagnosis import to_entry
 from manual_bp.gradcheck.fitting import norm
 from manual_bp.gradcheck.point import DOUBLE, Line, Point
@@ -19,7 +19,7 @@ from manual_bp.gradcheck.tree import Leaf
 from manual_bp.gradcheck.trial import START, Finding, is_smooth
 from manual_bp.primitives import Array
 
-_SIDES = 12  # directions from which x is approached
+_PAIRS = 5  # of opposite directions, from which x is approached
 _CLOSER_LOOKS = 8  # entries that are examined one by one
 
 
@@ -37,10 +37,10 @@ class Surroundings:
         slack = drift[leaf.span] + 10 * self.point.leeway * np.abs([low, high]).max()
         kinked = np.any(high - low > 2 * slack)
         outside = np.maximum(low - claims, claims - high) - slack
-        if not (kinked or on_edge or outside.max() > 0) or self._neighbour is None:
+        if not (kinked or on_edge or outside.max() > 0) or not self._neighbours:
             return block
 
-        nearby = judge(self._neighbour, leaf)
+        nearby = self._judge_nearby(leaf)
         place = "the edge of f's domain" if on_edge else "a kink"
         note = f"x is on {place}, so this was measured a short way off."
         if nearby.verdict == "wrong":
@@ -55,7 +55,8 @@ class Surroundings:
                 block.verdict != "correct" or nearby.precision < block.precision
             )
             return replace(nearby, notes=(*nearby.notes, note)) if better else block
-        if not kinked and (entries := _contradicted(self.point, leaf, strays)):
+        calm = 10 * norm(high - low + drift[leaf.span]) < outside[strays[0]]
+        if calm and (entries := _contradicted(self.point, leaf, strays)):
             note = "grad is right around x but not at x itself, where f is smooth all the same."
             return Block(
                 leaf.name, leaf.shape, "wrong", pattern="point", entries=entries, notes=(note,)
@@ -64,6 +65,8 @@ class Surroundings:
         # Not every side has been seen, so only a value far beyond them all is surely wrong.
         if kinked and outside[strays[0]] > 1.25 * norm(high - low):
             return Block(leaf.name, leaf.shape, "wrong", pattern="point", notes=(note,))
+        if on_edge or block.verdict == "correct":
+            return block
         return Block(leaf.name, leaf.shape, "undecided", notes=(note,))
 
     def review(self, leaf: Leaf, block: Block) -> Block:
@@ -77,7 +80,7 @@ class Surroundings:
         # A jump is the same however short the step, unlike a slope or noise.
         floor = point.leeway * abs(point.value)
         jumps = any(abs(side[0]) > max(100 * np.ptp(side), floor) for side in rises)
-        if not jumps or self._neighbour is None or judge(self._neighbour, leaf).verdict == "wrong":
+        if not jumps or not self._neighbours or self._judge_nearby(leaf).verdict == "wrong":
             return block
         return Block(leaf.name, leaf.shape, "undecided", notes=("f jumps at x. Try another x.",))
 
@@ -89,7 +92,7 @@ class Surroundings:
     def _directions(self) -> list[Array]:
         """Random ones in opposite pairs, then those that lead into the usual domains."""
         point = self.point
-        random = [point.random(point.wide) for _ in range(_SIDES // 2 - 1)]
+        random = [point.random(point.wide) for _ in range(_PAIRS)]
         sizes = np.abs(random[0])
         inward = [sizes, -sizes, np.copysign(sizes, 0.5 - point.x)]
         return [sign * direction for direction in random for sign in (1, -1)] + inward
@@ -109,16 +112,26 @@ class Surroundings:
                 on_edge = True
         return low, high, drift, on_edge
 
+    def _judge_nearby(self, leaf: Leaf) -> Block:
+        """The verdict at the nearer neighbour, unless that leaves too little room for steps."""
+        blocks = []
+        for neighbour in self._neighbours:
+            blocks.append(judge(neighbour, leaf))
+            if blocks[-1].difference or not is_vague(neighbour, blocks[-1]):
+                return blocks[-1]
+        return min(blocks, key=lambda block: (block.verdict != "correct", block.precision))
+
     @cached_property
-    def _neighbour(self) -> Point | None:
-        problem = self.point.problem
-        for distance in 2.0**-5, 2.0**-12:
+    def _neighbours(self) -> list[Point]:
+        problem, neighbours = self.point.problem, []
+        for distance in 2.0**-13, 2.0**-5:
             for direction in self._directions():
                 x = self.point.x + distance * direction
                 gradient = problem.gradient(x)
                 if np.isfinite(gradient).all():
-                    return Point(problem, x, problem.value(x.copy()), gradient)
-        return None
+                    neighbours.append(Point(problem, x, problem.value(x.copy()), gradient))
+                    break
+        return neighbours
 
 
 def judge_non_finite(point: Point, leaf: Leaf) -> Block:

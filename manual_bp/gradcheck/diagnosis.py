@@ -8,7 +8,7 @@ import numpy as np
 from manual_bp.gradcheck.fitting import DENSE
 from manual_bp.gradcheck.patterns import recognise
 from manual_bp.gradcheck.point import Line
-from manual_bp.gradcheck.report import Block, Entry
+from manual_bp.gradcheck.report import Block, Entry, Verdict
 from manual_bp.gradcheck.tree import Leaf
 from manual_bp.gradcheck.trial import LONGER, Finding
 from manual_bp.primitives import Array
@@ -17,6 +17,7 @@ _EVERY = 100  # a block with no more entries has each measured
 _SAMPLE = 8  # a larger one has this many measured,
 _HUNTS = 4  # and this many tracked down by halving
 _BUDGET = 20_000  # after this many calls in all, a wrong block is only sampled
+_FLOAT32 = 2e-7  # formless errors this small are what rounding the data to float32 leaves
 
 
 def diagnose(leaf: Leaf, conviction: Finding) -> Block:
@@ -46,9 +47,18 @@ def diagnose(leaf: Leaf, conviction: Finding) -> Block:
     name, factor, note = pattern or _extent(probe, list(wrong), len(singles))
     accusers = [finding for finding in whole if finding.accuses] or [conviction]
     difference = max(f.gap / max(f.line.size, abs(f.fit.slope)) for f in accusers)
+    notes = [note] if note else []
+    verdict: Verdict = "wrong"
+    if not name and len(wrong) > len(singles) / 2 and difference < 1e-4:
+        notes.append(
+            "So small a difference may come from an epsilon, a solver's tolerance or float32 "
+            "data, in f but not in grad or the other way round."
+        )
+        if abs(entries[0].claimed - entries[0].measured) < _FLOAT32 * np.abs(probe.claims).max():
+            verdict = "undecided"
     return Block(
-        leaf.name, leaf.shape, "wrong", difference=difference, pattern=name, factor=factor,
-        entries=tuple(entries), notes=(note,) if note else (),
+        leaf.name, leaf.shape, verdict, difference=difference, pattern=name, factor=factor,
+        entries=tuple(entries), notes=tuple(notes),
     )  # fmt: skip
 
 
@@ -133,5 +143,5 @@ def _extent(probe: _Probe, wrong: list[int], measured: int) -> tuple[str | None,
         count = "1 entry is" if len(wrong) == 1 else f"{len(wrong)} entries are"
         return "entries", None, f"{count} wrong, and the rest of the {size:,} agree."
     if measured == size:
-        return None, None, f"{len(wrong)} of the {size} entries are measurably wrong."
+        return None, None, f"{len(wrong)} of the {size} entries are measurably off."
     return None, None, "These are some of the wrong entries; there may be many more."

@@ -34,17 +34,23 @@ class Point:
 
     @cached_property
     def leeway(self) -> float:
-        """DOUBLE, SINGLE or HALF, by the digits that grad really fills."""
         if self.problem.halved:
             return HALF
+        return SINGLE if self.problem.narrow or self._is_single else DOUBLE
+
+    @cached_property
+    def residue(self) -> float:
+        """What rounding may leave in a slope where terms as large as any in grad have cancelled."""
+        terms = np.abs(self.gradient * self.narrow)
+        largest = float(terms.max(where=np.isfinite(terms), initial=0))
+        return largest * (5e-7 if self._is_single else 1e-15)
+
+    @cached_property
+    def _is_single(self) -> bool:
+        """Whether grad's values fill a float32 and no more. Small whole numbers do not fill it."""
         nearby = self.problem.gradient(self.x + 2.0**-20 * self.random(self.narrow))
         digits = np.frexp(nearby[np.isfinite(nearby)])[0]
-
-        def fits(bits: int) -> bool:
-            return not np.any(digits * 2.0**bits % 1)
-
-        # Small whole numbers fit float32 too, and are no sign of it.
-        return SINGLE if self.problem.narrow or (fits(24) and not fits(16)) else DOUBLE
+        return bool(np.any(digits * 2**16 % 1) and not np.any(digits * 2**24 % 1))
 
     @cached_property
     def grain(self) -> float:

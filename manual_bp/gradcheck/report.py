@@ -33,7 +33,7 @@ class Block:
     verdict: Verdict
     tolerance: float = math.inf  # no entry is off by more than this; infinite if wrong
     precision: float = math.inf  # grad and f agree to this, relative to the block's gradient
-    difference: float | None = None  # if wrong, roughly by how much, relatively
+    difference: float | None = None  # if they measurably differ, roughly how much, relatively
     pattern: str | None = None
     factor: float | None = None  # grad ÷ truth, for the patterns "sign" and "factor"
     entries: tuple[Entry, ...] = ()  # the worst first
@@ -41,14 +41,14 @@ class Block:
 
     @property
     def summary(self) -> str:
-        if self.verdict == "wrong":
-            return f"off by about {self.difference:.0e} (relative)" if self.difference else ""
+        if self.difference:
+            return f"off by about {_relative(self.difference)}"
         if math.isinf(self.tolerance):
             return ""
         if self.precision >= 1:
             return f"to within ±{self.tolerance:.0e}"
         only = "only " if self.verdict == "undecided" else ""
-        return f"{only}to {self.precision:.0e} (relative), each entry to ±{self.tolerance:.0e}"
+        return f"{only}to {_relative(self.precision)}, each entry to ±{self.tolerance:.0e}"
 
     def _details(self) -> list[str]:
         """A line for each of the worst entries, with enough digits to show the difference."""
@@ -129,6 +129,10 @@ class Report:
         more = (f"{hidden} more blocks, none worse, are in report.blocks.",) if hidden else ()
         chosen = set(map(id, worst))
         return [block for block in self.blocks if id(block) in chosen], more + self.notes
+
+
+def _relative(ratio: float) -> str:
+    return f"{float(f'{ratio:.0e}'):.0%}" if ratio >= 0.01 else f"{ratio:.0e} (relative)"
 
 
 def _wrapped(text: str, indent: int) -> list[str]:

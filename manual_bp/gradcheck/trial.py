@@ -65,7 +65,8 @@ def try_line(line: Line, precedent: Finding | None = None) -> Finding:
 def sharpen(finding: Finding) -> Finding:
     """A costlier look at a slope that noise all but hides: more values, over longer steps."""
     line, witnesses = finding.line, [finding]
-    if finding.fit.change < 100 * finding.fit.scatter:  # so few stairs do not average out
+    # Kinks and jumps do not average out, nor does rounding that spans only a few stairs.
+    if not is_smooth(line, finding.fit) or finding.fit.change < 100 * finding.fit.scatter:
         return finding
     for stretch in 1, 2, 4:
         witnesses.append(_witness(line, stretch * finding.fit.step, DENSE))
@@ -151,7 +152,7 @@ def _excuse(accuser: Finding) -> float:
     shared = line.size / norm(terms[0]) if line.size else 1.0
     slopes = terms.sum(axis=1)
     roughness = max(stencil.scatter(slopes), stencil.scatter(terms) * shared / 4)
-    excuse = stencil.margin * roughness + 1.5 * stencil.bias(fit, slopes)
+    excuse = stencil.margin * roughness + 1.5 * stencil.bias(fit, slopes) + line.point.residue
     return excuse if math.isfinite(excuse) else accuser.gap
 
 
@@ -170,7 +171,7 @@ def _weigh(accuser: Finding, witnesses: list[Finding]) -> Finding:
         return closer
     if shorter and shorter[-1].fit.step >= TREAD:
         return shorter[-1]
-    if not shorter and step < 2.0**-27:  # ripples this fine are noise by another name
+    if not shorter and step < 2.0**-35:  # ripples this fine are noise by another name
         return min(defenders, key=lambda witness: witness.tolerance)
     return replace(accuser, disputed=True)
 
@@ -182,4 +183,4 @@ def _spans_jumps(accuser: Finding, witnesses: list[Finding]) -> bool:
     strays = any(w.gap * w.fit.step > 40 * w.fit.scatter for w in between)
     if strays or not any(w.fit.change > 0 for w in between):
         return False
-    return accuser.line.jump(fit.step) > max(fit.scatter, 20 * fit.rounding)
+    return accuser.line.jump(fit.step) > max(fit.scatter / 4, 20 * fit.rounding)

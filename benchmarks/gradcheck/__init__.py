@@ -1,0 +1,1 @@
+"""check_gradient beside other gradient checkers: `python -m benchmarks.gradcheck`."""
