@@ -163,7 +163,8 @@ def test_files_that_hold_no_backprop(name, content, cause, tmp_path):
 
 
 def test_numpy_s_own_names_are_not_taken_for_sizes(judged):
-    text = "from numpy import *\n" + source(prepare="assert shape(X)[1] == size(X, 1)")
+    text = "from numpy import *\nfrom builtins import sum\n"
+    text += source(prepare="assert shape(X)[1] == size(X, 1)")
     assert judged(text).verdict == "correct"
 
 

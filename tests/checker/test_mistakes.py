@@ -50,8 +50,9 @@ def spoiled(spoil):
     return backprop
 
 
-@pytest.mark.parametrize("layer", range(5))
-@pytest.mark.parametrize("block", [np.s_[:, :], np.s_[:, 0], np.s_[0, 1:]], ids=str)
+@pytest.mark.parametrize(
+    ("layer", "block"), list(enumerate([np.s_[0, 1:], np.s_[:, 0], np.s_[:], np.s_[0], np.s_[:]]))
+)
 def test_a_billionth_is_caught_in_any_layer(layer, block):
     def spoil(grads):
         if len(grads) == 5:

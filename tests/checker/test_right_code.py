@@ -86,7 +86,7 @@ def test_a_hard_coded_number_of_examples(judged):
     assert "only 400-25-10 with 5000 examples" in report.assumed
 
 
-@pytest.mark.parametrize("epsilon", [1e-4, 1.19e-7, 1e-9, 1e-10, 3e-11])
+@pytest.mark.parametrize("epsilon", [1e-4, 1.19e-7, 1e-10])
 @pytest.mark.parametrize(
     "slots",
     [

@@ -11,7 +11,7 @@ import numpy as np
 
 from manual_bp.checker.exchange import Problem
 from manual_bp.checker.judging.comparison import BLOCKS, gap, size
-from manual_bp.checker.judging.faults import LAST_EXAMPLE
+from manual_bp.checker.judging.faults import LAST_EXAMPLE, output_faults
 from manual_bp.checker.judging.model import Model
 from manual_bp.primitives import Array
 
@@ -21,12 +21,14 @@ RECOGNISED = 0.9  # no less comes from a forward pass that is the model's
 class Expectation:
     """One model's results on the probes."""
 
-    def __init__(self, model: Model, probes: list[Problem]) -> None:
+    def __init__(self, model: Model, probes: list[Problem], strict: bool) -> None:
         self.model = model
         self.results = [model(probe) for probe in probes]
         self.costs = np.array([result.cost for result in self.results])
         self.grads = [result.grads or [] for result in self.results]
-        lookalikes = (self.grads[0], model.plus([LAST_EXAMPLE])(probes[0]).grads or [])
+        # These reach the last layer. Unless the loss is given, the second is the other loss's δ.
+        faults = [LAST_EXAMPLE, *[next(output_faults(model.variant))] * strict]
+        lookalikes = [self.grads[0], *(model.plus([f])(probes[0]).grads or [] for f in faults)]
         self.known = [outlines(grads[-1]) for grads in lookalikes]
 
     def of_costs(self, costs: Sequence[float | None]) -> float:

@@ -35,7 +35,7 @@ _SLOPES: dict[str, Callable[[Array, Array], Array]] = {
 def backward_faults(variant: Variant, depth: int) -> Iterator[Fault]:
     """The mistakes that change δ or Δ, likeliest first."""
     hidden, L = tuple(range(2, depth + 1)), depth + 1
-    yield from _output_faults(variant)
+    yield from output_faults(variant)
     sloped = [None, hidden, (L,), *((l,) for l in hidden if len(hidden) > 1)]
     for layers in sloped:
         if layers != (L,):
@@ -57,7 +57,7 @@ def backward_faults(variant: Variant, depth: int) -> Iterator[Fault]:
         yield Fault("updated-too-early", "hidden_delta", _update_first(summed, sign))
 
 
-def _output_faults(variant: Variant) -> Iterator[Fault]:
+def output_faults(variant: Variant) -> Iterator[Fault]:
     if variant[1:] == ("sigmoid", "squared"):
         yield Fault("missing-output-derivative", "delta", _without_slope)
         return

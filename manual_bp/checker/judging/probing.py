@@ -94,7 +94,8 @@ class Probing:
     @cached_property
     def expectations(self) -> list[Expectation]:
         strict = self.options.loss is not None
-        return [Expectation(m, self.probes) for v in self.variants for m in readings(v, strict)]
+        models = (model for variant in self.variants for model in readings(variant, strict))
+        return [Expectation(model, self.probes, strict) for model in models]
 
     def calibration(self) -> Calibration | None:
         attempts: list[_Attempt] = []
