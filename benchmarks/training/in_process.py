@@ -3,6 +3,7 @@
 import math
 import time
 import warnings
+from bisect import bisect_left
 from functools import partial
 from statistics import median
 
@@ -13,11 +14,10 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from benchmarks.training.cases import CASES
-from manual_bp.training.classifier import BackpropClassifier
+from manual_bp import BackpropClassifier
 
 SETTINGS = {True: "alike", False: "defaults"}
-SEEDS = range(3)
-LADDER = sorted({round(1.25**k) for k in range(28)})  # the iteration limits to try: 1 to 414
+SEEDS = range(5)
 
 
 def ours(case, optimizer, alike, seed, iterations):
@@ -51,13 +51,17 @@ def seconds(action, budget=0.5):
 
 
 def time_to_target(make, case):
-    """Seconds and iterations of the shortest fit that reaches the target, or infinities."""
-    for iterations in LADDER:
-        with threadpool_limits(1):
-            accuracy = make(iterations).fit(case.X, case.y).score(case.X_test, case.y_test)
-        if accuracy >= case.target:
-            return seconds(partial(make(iterations).fit, case.X, case.y)), iterations
-    return math.inf, math.inf
+    """Seconds and iterations of a fit that just reaches the target, found by bisection."""
+
+    def reaches(iterations):
+        return make(iterations).fit(case.X, case.y).score(case.X_test, case.y_test) >= case.target
+
+    with threadpool_limits(1):
+        enough = next((limit for limit in (8, 16, 32, 64, 128, 256) if reaches(limit)), None)
+        if not enough:
+            return math.inf, math.inf
+        iterations = bisect_left(range(enough), True, lo=1, key=reaches)
+    return seconds(partial(make(iterations).fit, case.X, case.y)), iterations
 
 
 def fit(names):

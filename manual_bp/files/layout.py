@@ -71,7 +71,7 @@ def counts_up(cells: Iterable[str]) -> bool:
 
 
 def _numbers_found(lines: list[str], separator: str) -> tuple[int, int]:
-    """The right separator is the one that cuts the most numbers out of a typical row, then of all."""
+    """The right separator is the one that cuts the most numbers out of a typical row, or all."""
     starts = (line[:1000] for line in lines if not line.startswith("#"))
     rows = [row.cells[:_SAMPLE_COLUMNS] for row in islice(split(starts, separator), _SAMPLE_ROWS)]
     counts = sorted(sum(map(is_number, cells)) for cells in rows)

@@ -16,6 +16,7 @@ from manual_bp.files.reading import require_memory
 from manual_bp.model import Columns, History, Model, column_names
 from manual_bp.network import Network, dashed
 from manual_bp.primitives import Array
+from manual_bp.training.coordinates import Coordinates, TanhCoordinates
 from manual_bp.training.monitor import Diverged, Monitor
 from manual_bp.training.optimisers import OPTIMISERS, Report, Schedule
 from manual_bp.training.preparation import checked_examples, hold_out, read_targets, standardise
@@ -92,10 +93,12 @@ def train(
     schedule = Schedule(
         iterations, learning_rate, batch_size or (200 if optimizer == "adam" else m), m, rng
     )
-    objective = Objective(net, inputs, Y, lam)
-    unseen = None
+    as_tanh = optimizer == "lbfgs" and activation == "sigmoid"
+    coordinates = TanhCoordinates(net) if as_tanh else Coordinates()
+    objective, unseen = coordinates.of(Objective(net, inputs, Y, lam)), None
     if share:
-        unseen = Objective(net, *model.scaled(X[held], targets.matrix(held, dtype), dtype))
+        examples = model.scaled(X[held], targets.matrix(held, dtype), dtype)
+        unseen = coordinates.of(Objective(net, *examples))
     try:
         with np.errstate(all="ignore"):
             monitor = Monitor(objective, unseen, patience, net.unroll())
@@ -108,7 +111,8 @@ def train(
 
     stopped = monitor.stopped or ("iterations" if len(monitor.cost) > iterations else "converged")
     history = History(monitor.cost, monitor.held_out_loss, monitor.best, stopped, lam, held)
-    return replace(model, net=net.with_params(monitor.weights.astype(dtype)), history=history)
+    net = net.with_params(coordinates.weights(monitor.weights).astype(dtype))
+    return replace(model, net=net, history=history)
 
 
 def _check_settings(

@@ -34,11 +34,14 @@ class Monitor:
         self.held_out_loss: list[float] = []
         self.best, self.weights = 0, start
         self.stopped: str | None = None
-        self.report(start, objective(start)[0])
+        self._at_start = [objective(start)]  # what the optimiser will ask for first
+        self.report(start, self._at_start[0][0])
 
     def objective(self, flat: Array, rows: Array | None = None) -> tuple[float, Array]:
         if self.stopped:
             raise _Stop
+        if self._at_start and rows is None:
+            return self._at_start.pop()
         try:
             return self._objective(flat, rows)
         except ValueError:  # a weight has overflowed
