@@ -42,7 +42,7 @@ def diagnose(leaf: Leaf, conviction: Finding) -> Block:
         _hunt(probe, wrong)
     entries = sorted(
         (to_entry(leaf, i, finding) for i, finding in wrong.items()),
-        key=lambda entry: -abs(entry.claimed - entry.measured),
+        key=lambda entry: -float(f"{abs(entry.claimed - entry.measured):.3e}"),  # ties keep order
     )
     name, factor, note = pattern or _extent(probe, list(wrong), len(singles))
     accusers = [finding for finding in whole if finding.accuses] or [conviction]
