@@ -48,7 +48,7 @@ def cost_and_gradient(
     """J, and ∂J/∂Θ for each of `net.thetas`, in its shape (E1 to E8)."""
     X, Y, lam = checked_problem(net, X, Y, lam)
     Theta, m = _Theta(net, X), len(X)
-    sums = (equations.backprop(Theta, *block, net.units) for block in _blocks(net, X, Y))
+    sums = (equations.backprop(Theta, x, y, net.units) for x, y in _blocks(net, X, Y))
     loss, Delta = next(sums)
     for more_loss, more in sums:  # in float64, or a long sum of float32 would drift
         loss = float(loss) + float(more_loss)

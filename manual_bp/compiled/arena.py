@@ -17,9 +17,11 @@ _CACHE_LINE = 64
 
 
 @subroutine
-def arena_in(scratch: Any) -> Any:
+def arena_in(scratch: Any, cleared: bool) -> Any:
+    """The arena that keeps its cursor at the start of `scratch`: cleared, or as it was left."""
     cursor = pointer(address(scratch), np.int64(0))
-    cursor[0] = address(scratch) + _CACHE_LINE
+    if cleared:
+        cursor[0] = address(scratch) + _CACHE_LINE
     return Arena((cursor, address(scratch) + scratch.nbytes))
 
 

@@ -21,7 +21,9 @@ for _name in ("sgemm", "dgemm"):  # linked by name, so that cached code finds th
 TILED = has_small_matrix_kernels()
 _SMALL = 1_000_000
 _TILE_COLUMNS, _TILE_DEPTH = 64, 128
-_WIDEST_TILED = 2048  # bytes in a row
+_CACHED = 2**19  # bytes
+_WIDE = 2048  # bytes in a row; beyond that, repacking pays
+_THIN = 48  # unless each repacked entry would be used so few times
 
 
 @intrinsic
@@ -71,13 +73,8 @@ def multiply(left: Any, right: Any, out: Any, keep: bool) -> None:
     if a.size != rows * depth or b.size != depth * columns:
         raise ValueError("The shapes of a matrix product do not chain.")
     size = out.itemsize
-    width, reach, height = columns, depth, rows
-    tiled = TILED and columns * size <= _WIDEST_TILED
-    if tiled and rows * columns * depth > _SMALL:
-        width = columns if columns <= 2 * _TILE_COLUMNS else _TILE_COLUMNS
-        reach = min(depth, _TILE_DEPTH)
-        height = _SMALL // (width * reach) // 24 * 24  # the kernel takes 6 or 8 rows at a time
-    if tiled and b_flipped and rows >= 32:  # that kernel is slow on a transposed B
+    height, width, reach = _tile(rows, columns, depth, size)
+    if TILED and b_flipped and rows >= 32 and b.nbytes <= _CACHED:  # they are slow on a flipped B
         b, b_flipped = _transposed(right.arena, b), False
     at_a, at_b, at_out = address(a), address(b), address(out)
     lda, ldb = a.shape[1], b.shape[1]
@@ -93,6 +90,21 @@ def multiply(left: Any, right: Any, out: Any, keep: bool) -> None:
                     1.0, tile_b, ldb, tile_a, lda,
                     1.0 if keep or k > 0 else 0.0, at_out + size * (i * columns + j), columns,
                 ))  # fmt: skip
+
+
+@subroutine
+def _tile(rows: int, columns: int, depth: int, itemsize: int) -> tuple[int, int, int]:
+    """The rows, columns and depth of one call to BLAS."""
+    if TILED and rows * columns * depth > _SMALL:
+        if columns * itemsize <= _WIDE:
+            width = columns if columns <= 2 * _TILE_COLUMNS else _TILE_COLUMNS
+            reach = min(depth, _TILE_DEPTH)
+            return _SMALL // (width * reach) // 24 * 24, width, reach  # 6 or 8 rows at a time
+        if rows <= _THIN:  # stream through a few long rows of B at a time
+            return rows, _SMALL // (rows * 16), 16
+        if depth <= _THIN:  # or of the result
+            return 12, _SMALL // (depth * 12), depth
+    return rows, columns, depth
 
 
 @subroutine

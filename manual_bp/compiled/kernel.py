@@ -15,13 +15,14 @@ from manual_bp.compiled.layers import new_layers
 from manual_bp.compiled.matrices import Matrix
 from manual_bp.compiled.structs import struct, subroutine
 from manual_bp.compiled.translation import Units, gradient
-from manual_bp.equations import backprop, cost
+from manual_bp.equations import backprop, cost, penalty
 
 # A share leaves its loss in `losses`, and the addresses of its Δs in its row of `Deltas`.
 Job = struct(
     "Job", "plan", "X", "Y", "rows", "m", "flat", "lam", "grad", "scratch", "losses", "Deltas"
 )
 
+_CHUNK = 1024  # entries of Θ that are finished together, in the nearest cache
 _FLOAT64 = np.empty(0)
 _add, _copy = loops.store(operator.add), loops.store(lambda x: x)
 _nan_unless_finite = loops.add_up(lambda x: 0 * x)
@@ -44,7 +45,7 @@ def evaluate(
     `plan` is the row of variants.UNITS, the most rows in a block, and the layer sizes. Empty
     `rows` mean all of them. `scratch` has a row for each share, and one for their results.
     """
-    arena, m = arena_in(scratch[shares]), len(rows) or len(X)
+    arena, m = arena_in(scratch[shares], True), len(rows) or len(X)
     losses, Deltas = empty(arena, shares, 1, _FLOAT64), empty(arena, shares, len(plan), plan)
     job = Job((
         borrowed(plan), borrowed(X), borrowed(Y), borrowed(rows), m, borrowed(flat), lam,
@@ -60,10 +61,8 @@ def evaluate(
         return 0.0
     if not board.wait(tasks, 2 * shares):
         raise RuntimeError("The compiled equations ran out of scratch space, or a shape is wrong.")
-    Theta, loss = _Theta(job, arena), losses[:, 0].sum()
-    for l in range(1, len(Theta) + 1):  # J shows an infinite weight by itself, but not such a bias
-        loss += _nan_unless_finite((Theta[l].array[0],))
-    return cost(loss, Theta, lam, m)
+    # The shares have added their parts of the penalty to their losses, so no Θ is left to count.
+    return cost(losses[:, 0].sum(), new_layers(flat.dtype.type(0)), lam, m)
 
 
 @subroutine
@@ -82,7 +81,7 @@ def _attempt(job: Any, task: int, tasks: Any) -> bool:
 
 @subroutine
 def _sum_share(job: Any, share: int) -> None:
-    arena = arena_in(job.scratch[share])
+    arena = arena_in(job.scratch[share], True)
     Theta, units = _Theta(job, arena), Units((job.plan[0],))
     start, stop = _part(job.m, share, len(job.losses))
     blocks, so_far, kept = -((start - stop) // job.plan[1]), 0.0, 0
@@ -105,21 +104,31 @@ def _sum_share(job: Any, share: int) -> None:
 
 @subroutine
 def _finish_share(job: Any, share: int) -> None:
-    """Add up the shares' Δ and apply E8, for this share's columns of each Θ."""
-    shares, offset = len(job.losses), 0
+    """Add up the shares' Δ, and apply E8 and the penalty, for this share's columns of each Θ."""
+    shares, offset, penalties = len(job.losses), 0, 0.0
+    arena = arena_in(job.scratch[share], False)
     for l in range(1, len(job.plan) - 2):
         columns, units = job.plan[l + 1] + 1, job.plan[l + 2]
-        start, stop = _part(columns, share, shares)
-        Delta = view(job.Deltas[share, l], columns, units, job.flat)[start:stop]
-        for other in range(shares):
-            if other != share:
-                more = view(job.Deltas[other, l], columns, units, job.flat)[start:stop]
-                _add((Delta, Delta, more), 0)
-        own = slice(offset + start * units, offset + stop * units)
-        gradient((job.grad[own], Delta, job.flat[own], job.lam, job.m), 1)
-        if start == 0 < stop:
-            gradient((job.grad[own][:units], Delta, job.flat[own], job.lam, job.m), 0)
+        Theta = view(address(job.flat[offset:]), columns, units, job.flat)
+        grad = view(address(job.grad[offset:]), columns, units, job.flat)
         offset += columns * units
+        first, last = _part(columns, share, shares)
+        width = _CHUNK // units + 1
+        for start in range(first, last, width):
+            own = slice(start, min(start + width, last))
+            Delta = view(job.Deltas[share, l], columns, units, Theta)[own]
+            for other in range(shares):
+                if other != share:
+                    _add((Delta, Delta, view(job.Deltas[other, l], columns, units, Theta)[own]), 0)
+            gradient((grad[own], Delta, Theta[own], job.lam, job.m), 1)
+            if start == 0:
+                gradient((grad[0], Delta, Theta, job.lam, job.m), 0)
+                penalties += _nan_unless_finite((Theta[0],))  # or an infinite bias might not show
+            # `penalty` skips a first column as the bias, so it gets the one before these too.
+            penalties += penalty(
+                Matrix((Theta[max(start - 1, 0) : own.stop], True, arena)), job.lam
+            )
+    job.losses[share, 0] += penalties
 
 
 @subroutine

@@ -1,5 +1,6 @@
 """Loops that run an entrywise formula over contiguous arrays, a register at a time."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -38,24 +39,32 @@ def store(*formulas: Formula | None) -> Any:
 
 def add_up(formula: Formula) -> Any:
     """A compiled `f(operands)` that returns the sum of `formula(*operands)`, as a float64."""
+    return fold(formula, operator.add, 0)
+
+
+def fold(formula: Formula, combine: Callable[[Lanes, Lanes], Lanes], start: float) -> Any:
+    """Like `add_up`, with another way to combine terms, which leaves `start` without effect."""
 
     @intrinsic
     def loop(_: Any, arguments: Any) -> Any:
         def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
             sweep = _Sweep(context, builder, arguments, values[0])
-            zeros = sweep.vector(None)
-            sums = cgutils.alloca_once_value(builder, zeros)
+            neutral = sweep.vector([float(start)] * sweep.width)
+            so_far = cgutils.alloca_once_value(builder, neutral)
 
-            def add() -> None:
-                terms = builder.select(sweep.mask, formula(*sweep.read()).value, zeros)
-                builder.store(builder.fadd(builder.load(sums), terms), sums)
+            def include(terms: ir.Value) -> None:
+                both = Lanes(builder, builder.load(so_far)), Lanes(builder, terms)
+                builder.store(combine(*both).value, so_far)
 
-            sweep.run(add)
-            lanes = builder.load(sums)
-            terms = [builder.extract_element(lanes, cgutils.int32_t(i)) for i in range(sweep.width)]
-            while len(terms) > 1:
-                terms = [*map(builder.fadd, terms[0::2], terms[1::2])]
-            return context.cast(builder, terms[0], arguments[0].dtype, types.float64)
+            sweep.run(
+                lambda: include(builder.select(sweep.mask, formula(*sweep.read()).value, neutral))
+            )
+            for bit in range(sweep.width.bit_length() - 1):  # each lane with its partner, in rounds
+                partners = [lane ^ (1 << bit) for lane in range(sweep.width)]
+                order = ir.VectorType(cgutils.int32_t, sweep.width)(partners)
+                include(builder.shuffle_vector(builder.load(so_far), neutral, order))
+            result = builder.extract_element(builder.load(so_far), cgutils.int32_t(0))
+            return context.cast(builder, result, arguments[0].dtype, types.float64)
 
         return types.float64(arguments), emit
 

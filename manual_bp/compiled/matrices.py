@@ -5,6 +5,7 @@ that results are put in. `@` only notes its two factors: the product is made whe
 known, straight into the right place.
 """
 
+import math
 import operator
 from typing import Any
 
@@ -13,6 +14,7 @@ from numba.extending import overload_attribute
 from manual_bp.compiled import loops
 from manual_bp.compiled.arena import empty
 from manual_bp.compiled.blas import multiply
+from manual_bp.compiled.elementary import maximum
 from manual_bp.compiled.structs import INTERNAL, Struct, define, struct, subroutine
 
 Matrix = struct("Matrix", "array", "flipped", "arena")
@@ -20,6 +22,7 @@ Product = struct("Product", "left", "right")
 Squares = struct("Squares", "array")
 
 _add_squares, _add_up = loops.add_up(lambda x: x * x), loops.add_up(lambda x: x)
+_largest = loops.fold(lambda x: x, maximum, -math.inf)
 _times, _set_to_one = loops.store(operator.mul), loops.store(lambda x: x.like(1))
 
 
@@ -124,10 +127,7 @@ def row_sum(matrix: Any) -> Any:
 def row_max(matrix: Any) -> Any:
     values, out = matrix.array, blank(matrix, len(matrix.array), 1)
     for i in range(len(values)):
-        largest = values[i, 0]
-        for j in range(1, values.shape[1]):
-            largest = values[i, j] if values[i, j] > largest else largest
-        out.array[i, 0] = largest
+        out.array[i, 0] = _largest((values[i],))
     return out
 
 

@@ -20,13 +20,13 @@ class Schedule(NamedTuple):
 
 def schedule_for(net: Network, m: int, itemsize: int) -> Schedule:
     sizes = net.sizes
-    in_cache = _CACHE // (itemsize * (sizes[0] + 3 * sum(sizes[1:])))
+    in_cache = _CACHE // (itemsize * (sizes[0] + 3 * sum(sizes[1:]) + 6 * sizes[-1]))
     # Each block and each share has a Δ to add, which only enough rows make negligible.
-    enough = 512 if net.n_params > 400_000 else 240
+    enough = min(max(net.n_params // sum(sizes[1:]), 32), 512 if net.n_params > 400_000 else 240)
     row_cost = sum((n + _UNIT_COST) * units for n, units in pairwise(sizes))
     share = max(_SHARE_COST // row_cost, 8)
     threads = min(numba.config.NUMBA_NUM_THREADS, max(m // share, 1))
-    return Schedule(min(max(in_cache, enough), 512, m), share, threads)
+    return Schedule(min(max(in_cache, enough), 1024, m), share, threads)
 
 
 def scratch_shape(net: Network, schedule: Schedule) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """equations.py and variants.py, handed to Numba as they are."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
 from types import SimpleNamespace
 from typing import Any
 
@@ -51,18 +52,18 @@ def _on_matrices(dtype: str) -> SimpleNamespace:
 _exp_or_log = matrices.entrywise("exp_or_log", elementary.exp, elementary.log)
 
 
-def _dtype(layers: Struct) -> str:
-    return str(layers.fields["zero"])
+def _offer(name: str, dtype_of: Callable[..., Any]) -> None:
+    """Let compiled code call the function of equations.py that has this name."""
+    overload(getattr(equations, name), jit_options=INTERNAL, strict=False)(
+        wraps(getattr(equations, name))(
+            lambda *given: getattr(_on_matrices(str(dtype_of(*given))), name)
+        )
+    )
 
 
-@overload(equations.backprop, jit_options=INTERNAL, strict=False)
-def _backprop(Theta: Any, X: Any, Y: Any, units: Any) -> Any:
-    return _on_matrices(_dtype(Theta)).backprop
-
-
-@overload(equations.cost, jit_options=INTERNAL, strict=False)
-def _cost(loss: Any, Theta: Any, lam: Any, m: Any) -> Any:
-    return _on_matrices(_dtype(Theta)).cost
+_offer("backprop", lambda Theta, *_: Theta.fields["zero"])
+_offer("cost", lambda loss, Theta, *_: Theta.fields["zero"])
+_offer("penalty", lambda Theta, *_: Theta.fields["array"].dtype)
 
 
 def _define_unit(field: str) -> None:
