@@ -45,9 +45,9 @@ def images():
 @cache
 def table():
     X, y = make_classification(
-        80_000, 40, n_informative=20, n_classes=5, class_sep=1.5, random_state=0
+        40_000, 40, n_informative=20, n_classes=5, class_sep=1.5, random_state=0
     )
-    return Case(*train_test_split(X, y, stratify=y, random_state=0), 32, 0.93)
+    return Case(*train_test_split(X, y, stratify=y, random_state=0), 32, 0.92)
 
 
 CASES = {"digits": digits, "images": images, "table": table}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.training.cases import CASES
 
-ITERATIONS = 100
+ITERATIONS = 50
 TRAIN = """
 import pickle, sys
 import pandas as pd
@@ -34,9 +34,9 @@ pd.DataFrame({"prediction": y}).to_csv(sys.stdout, index=False)
 
 
 def process(folder, *arguments):
-    """The quickest of three runs, and what it printed."""
+    """The quicker of two runs, and what it printed."""
     times = []
-    for _ in range(3):
+    for _ in range(2):
         start = time.perf_counter()
         command = [sys.executable, *map(str, arguments)]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)

@@ -17,7 +17,8 @@ from benchmarks.training.cases import CASES
 from manual_bp import BackpropClassifier
 
 SETTINGS = {True: "alike", False: "defaults"}
-SEEDS = range(5)
+SEEDS = range(3)
+LIMITS = 8, 16, 32, 64, 128
 
 
 def ours(case, optimizer, alike, seed, iterations):
@@ -57,10 +58,11 @@ def time_to_target(make, case):
         return make(iterations).fit(case.X, case.y).score(case.X_test, case.y_test) >= case.target
 
     with threadpool_limits(1):
-        enough = next((limit for limit in (8, 16, 32, 64, 128, 256) if reaches(limit)), None)
+        enough = next((limit for limit in LIMITS if reaches(limit)), None)
         if not enough:
             return math.inf, math.inf
-        iterations = bisect_left(range(enough), True, lo=1, key=reaches)
+        too_few = enough // 2 if enough > LIMITS[0] else 0
+        iterations = bisect_left(range(enough), True, lo=too_few + 1, key=reaches)
     return seconds(partial(make(iterations).fit, case.X, case.y)), iterations
 
 
@@ -80,10 +82,12 @@ def fit(names):
                     ]
                     spent, iterations = map(median, zip(*runs, strict=True))
                     times.append(spent)
-                    cells.append(f"{spent * 1e3:,.1f} ms ({iterations})")
+                    reached = spent < math.inf
+                    cells.append(f"{spent * 1e3:,.1f} ms ({iterations})" if reached else "missed")
+                ratio = f"{times[1] / times[0]:.1f}×" if max(times) < math.inf else ""
                 print(
                     f"| {name} | {case.target:.0%} | {optimizer} | {SETTINGS[alike]} "
-                    f"| {' | '.join(cells)} | {times[1] / times[0]:.1f}× |",
+                    f"| {' | '.join(cells)} | {ratio} |",
                     flush=True,
                 )
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count, islice
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -183,4 +184,4 @@ def _lines(content: bytes) -> list[str]:
         raise ValueError(
             "This is not a table in text, nor a .mat or .npz file. Save it as CSV in UTF-8."
         )
-    return io.StringIO(text, newline=None).readlines()
+    return io.StringIO(normalize("NFC", text), newline=None).readlines()

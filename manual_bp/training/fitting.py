@@ -165,7 +165,9 @@ def _require_room(sizes: list[int], m: int) -> None:
 
 def _without_blank_inputs(net: Network, X: Array) -> Network:
     """An input that is always 0 gets no gradient, so random weights on it would stay as noise."""
-    first = net.thetas[0] * np.append(True, X.any(axis=0))
+    used = X[0] != 0
+    used[~used] = X[:, ~used].any(axis=0)
+    first = net.thetas[0] * np.append(True, used)
     return Network([first, *net.thetas[1:]], *net.variant)
 
 

@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from manual_bp.equations import descend
 from manual_bp.primitives import Array
+from manual_bp.training.loops import adam_step
 
 Objective = Callable[..., tuple[float, Array]]  # (weights, rows) -> J, gradient
 Report = Callable[[Array, float], None]  # (weights, J)
 Update = Callable[[Array, Array], Array]  # (weights, gradient) -> weights
-
-_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8  # Kingma and Ba's values
 
 
 class Schedule(NamedTuple):
@@ -46,30 +43,13 @@ def adam(objective: Objective, flat: Array, schedule: Schedule, report: Report) 
     def update(weights: Array, grad: Array) -> Array:
         nonlocal t
         t += 1
-        _adam_step(weights, grad, mean, square, schedule.alpha, t)
+        adam_step(weights, grad, mean, square, schedule.alpha, t)
         return weights
 
     _iterate(objective, flat, schedule, report, update)
 
 
 OPTIMISERS = {"lbfgs": lbfgs, "cg": cg, "gd": gd, "adam": adam}
-
-
-def _compiled(function: Callable[..., None]) -> Callable[..., None]:
-    compiled: Any = numba.njit(function, error_model="numpy")
-    with suppress(RuntimeError):  # there is no folder that we may write to
-        compiled.enable_caching()
-    return compiled
-
-
-@_compiled
-def _adam_step(flat: Array, grad: Array, mean: Array, square: Array, alpha: float, t: int) -> None:
-    """In place. Both averages start at zero, and dividing by 1 − β^t takes that bias out."""
-    rate, unbias = alpha / (1 - _BETA1**t), 1 / (1 - _BETA2**t)
-    for i in range(len(flat)):
-        mean[i] = _BETA1 * mean[i] + (1 - _BETA1) * grad[i]
-        square[i] = _BETA2 * square[i] + (1 - _BETA2) * grad[i] ** 2
-        flat[i] -= rate * mean[i] / (math.sqrt(unbias * square[i]) + _EPSILON)
 
 
 def _minimize(

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from manual_bp.arrays import real_array, require_finite
 from manual_bp.model import Scaling, is_one_hot, listing
 from manual_bp.primitives import Array
+from manual_bp.training.loops import column_statistics
 
 _FEW_CLASSES = 30
 
@@ -19,13 +20,15 @@ class Targets(NamedTuple):
     output: str
     classes: tuple[Any, ...] | None
     values: Array
+    given_one_hot: bool = False
 
     @property
     def width(self) -> int:
         """Two classes need one sigmoid unit, as in logistic regression."""
         if self.classes is None:
             return self.values.shape[1]
-        return 1 if len(self.classes) == 2 and self.output == "sigmoid" else len(self.classes)
+        single = len(self.classes) == 2 and self.output == "sigmoid" and not self.given_one_hot
+        return 1 if single else len(self.classes)
 
     def matrix(self, rows: Array | slice, dtype: Any) -> Array:
         values = self.values[rows]
@@ -54,7 +57,7 @@ def read_targets(y: ArrayLike, m: int, output: str | None) -> Targets:
         Y = real_array(y, "y").reshape(m, -1)
         require_finite(Y, "y")
         if output != "linear" and is_one_hot(Y):
-            return Targets(output or "sigmoid", tuple(range(Y.shape[1])), Y.argmax(axis=1))
+            return Targets(output or "sigmoid", tuple(range(Y.shape[1])), Y.argmax(axis=1), True)
         zeros_and_ones = ((Y == 0) | (Y == 1)).all()
         return Targets(output or ("sigmoid" if zeros_and_ones else "linear"), None, Y)
     classes, codes = _distinct(y.ravel())
@@ -124,13 +127,14 @@ def standardise(values: Array, dtype: Any) -> tuple[Scaling, Array]:
     The floor is for columns that are rarely off their usual value, such as pixels near an edge,
     whose few other values would be blown up. A constant column becomes exactly zero.
     """
-    low, high = (extreme.astype(float) for extreme in (values.min(axis=0), values.max(axis=0)))
+    values = np.ascontiguousarray(values, dtype)
+    low, high, mean, variance = column_statistics(values)
     spread = high - low
     varies = spread > 4 * np.spacing(abs(high))  # by more than rounding
-    shift = np.where(varies, values.mean(axis=0, dtype=float), low).astype(dtype).astype(float)
-    scaled = np.subtract(values, shift, dtype=dtype, order="C")
-    with np.errstate(all="ignore"):  # the clip mends an overflow or underflow of the squares
-        deviation = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(scaled))
-    scale = np.where(varies, np.clip(deviation, spread / 6, spread / 2), 1).astype(dtype)
-    scaled /= np.where(varies, scale, np.inf).astype(dtype)
-    return Scaling(shift, scale.astype(float)), scaled
+    # The bounds also stand in for a variance that has overflowed or underflowed.
+    scale = np.fmin(np.fmax(np.sqrt(abs(variance)), spread / 6), spread / 2)
+    shift, scale = (part.astype(dtype).astype(float) for part in (mean, np.where(varies, scale, 1)))
+    scaling = Scaling(shift, scale)
+    scaled = scaling.apply(values, dtype)
+    scaled[:, ~varies] = 0
+    return scaling, scaled

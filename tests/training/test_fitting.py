@@ -56,6 +56,14 @@ def test_units_do_not_matter():
     np.testing.assert_allclose(raw.outputs((X + 50) * units), plain.outputs(X), atol=1e-8)
 
 
+def test_the_scaling_is_as_documented():
+    rare = np.arange(len(X)) == 7
+    raw = np.column_stack([RNG.uniform(1e9, 1e9 + 1, len(X)), rare, np.full(len(X), 4)])
+    shift, scale = mb.train(raw, SIDE, iterations=1).input_scaling
+    np.testing.assert_allclose(shift, raw.mean(axis=0), rtol=1e-14)
+    np.testing.assert_allclose(scale, [raw[:, 0].std(), 1 / 6, 1], rtol=1e-9)
+
+
 def test_a_constant_column_has_no_say():
     constant = np.resize([0.3, 0.1 + 0.2], len(X))
     model = mb.train(np.column_stack([X, constant]), SIDE, lam=0, iterations=20)
@@ -95,12 +103,15 @@ def test_no_hidden_layer_and_a_linear_output_is_least_squares():
         (np.arange(240) * 1000, None, ("linear", 1, False)),
         (np.linspace(0, 1, 240), "sigmoid", ("sigmoid", 1, False)),
         (np.eye(3)[np.arange(240) % 3], None, ("sigmoid", 3, True)),
+        (np.eye(2)[np.arange(240) % 2], None, ("sigmoid", 2, True)),
         (np.ones((240, 3)), None, ("sigmoid", 3, False)),
     ],
 )
 def test_what_the_targets_are_taken_for(y, output, expected):
     model = mb.train(np.tile(X, (2, 1)), y, 2, output=output, iterations=1)
     assert (model.net.output, model.net.sizes[-1], bool(model.classes)) == expected
+    J = model.score(np.tile(X, (2, 1)), y, model.history.lam).cost
+    assert pytest.approx(model.history.cost[-1], rel=1e-12) == J
 
 
 @pytest.mark.parametrize("optimizer", ["lbfgs", "cg", "gd", "adam"])
