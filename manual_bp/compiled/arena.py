@@ -10,28 +10,46 @@ import numpy as np
 from numba import carray, types
 from numba.extending import intrinsic
 
-from manual_bp.compiled.structs import struct, subroutine
+from manual_bp.compiled.structs import subroutine
 
-Arena = struct("Arena", "cursor", "end")  # a pointer to the next free address, and the limit
+# An arena is a pointer to these words, at the start of its scratch space.
+CURSOR, END = 0, 1  # the next free address, and the limit
+SPARE_START, SPARE_END = 2, 3  # memory elsewhere, for `empty_from_spare`
+BOARD, THREADS = 4, 5  # who can help with a large product
 _CACHE_LINE = 64
 
 
 @subroutine
-def arena_in(scratch: Any, cleared: bool) -> Any:
-    """The arena that keeps its cursor at the start of `scratch`: cleared, or as it was left."""
-    cursor = pointer(address(scratch), np.int64(0))
-    if cleared:
-        cursor[0] = address(scratch) + _CACHE_LINE
-    return Arena((cursor, address(scratch) + scratch.nbytes))
+def arena_in(scratch: Any) -> Any:
+    """The arena in `scratch`, as it was left."""
+    return pointer(address(scratch), np.int64(0))
+
+
+@subroutine
+def new_arena(scratch: Any) -> Any:
+    arena = arena_in(scratch)
+    arena[CURSOR], arena[END] = address(scratch) + _CACHE_LINE, address(scratch) + scratch.nbytes
+    arena[SPARE_START], arena[SPARE_END], arena[BOARD], arena[THREADS] = 0, 0, 0, 1
+    return arena
 
 
 @subroutine
 def empty(arena: Any, rows: int, columns: int, like: Any) -> Any:
     """A matrix that starts on a cache line, so that no register straddles two."""
-    start = -(-arena.cursor[0] // _CACHE_LINE) * _CACHE_LINE
-    arena.cursor[0] = start + rows * columns * like.itemsize
-    if arena.cursor[0] > arena.end:
+    start = -(-arena[CURSOR] // _CACHE_LINE) * _CACHE_LINE
+    arena[CURSOR] = start + rows * columns * like.itemsize
+    if arena[CURSOR] > arena[END]:
         raise MemoryError
+    return view(start, rows, columns, like)
+
+
+@subroutine
+def empty_from_spare(arena: Any, rows: int, columns: int, like: Any) -> Any:
+    """A matrix off the end of the spare memory, while that lasts."""
+    start = arena[SPARE_END] - rows * columns * like.itemsize
+    if start < arena[SPARE_START]:
+        return empty(arena, rows, columns, like)
+    arena[SPARE_END] = start
     return view(start, rows, columns, like)
 
 

@@ -3,14 +3,16 @@
 from typing import Any
 
 import llvmlite.binding
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import get_cython_function_address, intrinsic
 
-from manual_bp.compiled.arena import address, empty
+from manual_bp.compiled import board
+from manual_bp.compiled.arena import BOARD, THREADS, address, empty, view
 from manual_bp.compiled.blas_threads import has_small_matrix_kernels
 from manual_bp.compiled.lanes import call
-from manual_bp.compiled.structs import subroutine
+from manual_bp.compiled.structs import struct, subroutine
 
 for _name in ("sgemm", "dgemm"):  # linked by name, so that cached code finds them in any process
     _address = get_cython_function_address("scipy.linalg.cython_blas", _name)
@@ -23,7 +25,10 @@ _SMALL = 1_000_000
 _TILE_COLUMNS, _TILE_DEPTH = 64, 128
 _CACHED = 2**19  # bytes
 _WIDE = 2048  # bytes in a row; beyond that, repacking pays
-_THIN = 48  # unless each repacked entry would be used so few times
+_THIN = 64  # unless each repacked entry would be used so few times
+
+Factors = struct("Factors", "a", "a_flipped", "b", "b_flipped", "out", "keep", "parts")
+_WORDS = np.empty(0, np.int64)
 
 
 @intrinsic
@@ -72,30 +77,58 @@ def multiply(left: Any, right: Any, out: Any, keep: bool) -> None:
     depth = a.shape[0 if a_flipped else 1]
     if a.size != rows * depth or b.size != depth * columns:
         raise ValueError("The shapes of a matrix product do not chain.")
-    size = out.itemsize
-    height, width, reach = _tile(rows, columns, depth, size)
+    arena = left.arena
     if TILED and b_flipped and rows >= 32 and b.nbytes <= _CACHED:  # they are slow on a flipped B
-        b, b_flipped = _transposed(right.arena, b), False
-    at_a, at_b, at_out = address(a), address(b), address(out)
-    lda, ldb = a.shape[1], b.shape[1]
-    for j in range(0, columns, width):
+        b, b_flipped = _transposed(arena, b), False
+    if arena[THREADS] == 1 or rows * columns * depth < _SMALL:
+        multiply_part(Factors((a, a_flipped, b, b_flipped, out, keep, 1)), 0)
+        return
+    factors = Factors((a, a_flipped, b, b_flipped, out, keep, arena[THREADS]))
+    tasks = view(arena[BOARD], 1, board.SLOTS, _WORDS)[0]
+    board.post(tasks, board.PRODUCT, board.address_of(factors), factors.parts)
+    task = board.claim(tasks, False)
+    while task >= 0:
+        multiply_part(factors, task)
+        board.finish(tasks, True)
+        task = board.claim(tasks, False)
+    board.wait(tasks, factors.parts)
+
+
+@subroutine
+def multiply_part(factors: Any, part: int) -> None:
+    """One part of the result's rows or, if it has few, of its columns."""
+    a, a_flipped, b, b_flipped = factors.a, factors.a_flipped, factors.b, factors.b_flipped
+    out, size, lda, ldb = factors.out, factors.out.itemsize, a.shape[1], b.shape[1]
+    (rows, columns), depth = out.shape, a.shape[0 if a_flipped else 1]
+    top, bottom, left, right = 0, rows, 0, columns
+    if factors.parts > 1 and rows > depth:
+        top, bottom = board.part(rows, part, factors.parts)
+    elif factors.parts > 1:
+        left, right = board.part(columns, part, factors.parts)
+    height, width, reach = _tile(rows, columns, depth, size, b_flipped)
+    for j in range(left, right, width):
         for k in range(0, depth, reach):
-            tile_b = at_b + size * (j * ldb + k if b_flipped else k * ldb + j)
-            for i in range(0, rows, height):
-                tile_a = at_a + size * (k * lda + i if a_flipped else i * lda + k)
+            tile_b = address(b) + size * (j * ldb + k if b_flipped else k * ldb + j)
+            for i in range(top, bottom, height):
+                tile_a = address(a) + size * (k * lda + i if a_flipped else i * lda + k)
+                tile_out = address(out) + size * (i * columns + j)
                 # Fortran sees each matrix transposed, so it computes outᵀ = Bᵀ Aᵀ.
                 _gemm(out, (
                     ord("T") if b_flipped else ord("N"), ord("T") if a_flipped else ord("N"),
-                    min(width, columns - j), min(height, rows - i), min(reach, depth - k),
+                    min(width, right - j), min(height, bottom - i), min(reach, depth - k),
                     1.0, tile_b, ldb, tile_a, lda,
-                    1.0 if keep or k > 0 else 0.0, at_out + size * (i * columns + j), columns,
+                    1.0 if factors.keep or k > 0 else 0.0, tile_out, columns,
                 ))  # fmt: skip
 
 
 @subroutine
-def _tile(rows: int, columns: int, depth: int, itemsize: int) -> tuple[int, int, int]:
+def _tile(
+    rows: int, columns: int, depth: int, itemsize: int, b_flipped: bool
+) -> tuple[int, int, int]:
     """The rows, columns and depth of one call to BLAS."""
     if TILED and rows * columns * depth > _SMALL:
+        if b_flipped:  # the kernel for this takes dot products, for a result of few entries
+            return (rows, 16, _SMALL // (rows * 16)) if rows <= _THIN else (rows, columns, depth)
         if columns * itemsize <= _WIDE:
             width = columns if columns <= 2 * _TILE_COLUMNS else _TILE_COLUMNS
             reach = min(depth, _TILE_DEPTH)

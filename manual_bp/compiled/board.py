@@ -19,8 +19,10 @@ from numba.extending import intrinsic
 from manual_bp.compiled.lanes import call
 from manual_bp.compiled.structs import subroutine
 
-# A board is an int64 array with these slots, a cache line apart.
-_JOB, _UNCLAIMED, _FINISHED, _FAILED = range(0, 32, 8)
+# A board is an int64 array with these slots. Each counter has a cache line to itself.
+_JOB, _KIND, _UNCLAIMED, _FINISHED, _FAILED = 0, 1, 8, 16, 24
+SLOTS = 32
+SUM, FINISH, PRODUCT = range(3)  # the kinds of job
 _PATIENCE = 2000  # looks at an empty board: about half a millisecond
 
 if sys.platform == "win32":
@@ -31,13 +33,13 @@ llvmlite.binding.add_symbol("manual_bp_yield", ctypes.cast(_yield_function, ctyp
 
 
 def new_board() -> Any:
-    return np.zeros(_FAILED + 8, np.int64)
+    return np.zeros(SLOTS, np.int64)
 
 
 @subroutine
-def post(board: Any, address: int, count: int) -> None:
+def post(board: Any, kind: int, address: int, count: int) -> None:
     """Offer the tasks 0..count − 1 of the job at `address`, which must outlive them."""
-    board[_JOB], board[_FINISHED], board[_FAILED] = address, 0, 0
+    board[_KIND], board[_JOB], board[_FINISHED], board[_FAILED] = kind, address, 0, 0
     _add(board, _UNCLAIMED, count)
 
 
@@ -56,9 +58,20 @@ def claim(board: Any, patient: bool) -> int:
 
 
 @subroutine
+def kind(board: Any) -> int:
+    return _read(board, _KIND)
+
+
+@subroutine
 def posted(board: Any, like_job: Any) -> Any:
     """The job that a claimed task belongs to."""
     return _load(_read(board, _JOB), like_job)
+
+
+@subroutine
+def part(count: int, index: int, parts: int) -> tuple[int, int]:
+    """Where one of nearly equal parts of range(count) starts and stops."""
+    return count * index // parts, count * (index + 1) // parts
 
 
 @subroutine

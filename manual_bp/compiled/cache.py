@@ -25,8 +25,8 @@ def compiled_kernel(dtype: np.dtype) -> Callable[..., float]:
         dispatcher = njit(evaluate, nogil=True, no_cfunc_wrapper=True)
     wholes, vector, matrix = types.int64[::1], from_dtype(dtype)[::1], from_dtype(dtype)[:, ::1]
     data = matrix, matrix, wholes, vector, types.float64, vector, matrix
-    arguments = wholes, types.int64, wholes, *data
-    with notice_if_slow(f"Compiling the equations for {dtype}: about 15 seconds, this once."):
+    arguments = wholes, types.int64, types.int64, wholes, *data
+    with notice_if_slow(f"Compiling the equations for {dtype}: about 20 seconds, this once."):
         return dispatcher.compile(arguments)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from numba.extending import overload_attribute
 
 from manual_bp.compiled import loops
-from manual_bp.compiled.arena import empty
+from manual_bp.compiled.arena import empty, empty_from_spare
 from manual_bp.compiled.blas import multiply
 from manual_bp.compiled.elementary import maximum
 from manual_bp.compiled.structs import INTERNAL, Struct, define, struct, subroutine
@@ -92,7 +92,8 @@ def hstack(parts: Any) -> Any:
     """A column beside a product, laid out column by column like Θ."""
     column, product = parts
     rows, columns = _shape(product.left)[0], _shape(product.right)[1]
-    out = blank(product.left, 1 + columns, rows)
+    arena = product.left.arena
+    out = Matrix((empty_from_spare(arena, 1 + columns, rows, column.array), False, arena))
     for i in range(rows):
         out.array[0, i] = column.array[i, 0]
     multiply(product.right.T, product.left.T, out.array[1:], False)

@@ -48,7 +48,7 @@ class Objective:
         self.dtype = working_dtype(net.dtype, X.dtype)
         self._net = net
         self._schedule = schedule or schedule_for(net, len(X), self.dtype.itemsize)
-        if min(self._schedule) < 1:
+        if min(self._schedule[:3]) < 1:
             raise ValueError(f"Each part of {self._schedule} must be at least 1.")
         convertible = max(_CONVERT_AT_ONCE // (self.dtype.itemsize * (X.shape[1] + Y.shape[1])), 1)
         self._X, self._Y = (
@@ -64,7 +64,8 @@ class Objective:
         self._plan = np.array(
             [list(UNITS).index(net.variant), self._schedule.block, *net.sizes], np.int64
         )
-        self._largest = max(n * units for n, units in pairwise(net.sizes))
+        largest = max(n * units for n, units in pairwise(net.sizes))
+        self._alone = min(2 * self._schedule.share, _UNTHREADED_BLAS / largest)  # rows, at most
         self._scratch_shape = scratch_shape(net, self._schedule)
         self._spare: list[tuple[Array, Array]] = []  # a workspace for each call under way at once
         self._team = team(self.dtype)
@@ -93,19 +94,17 @@ class Objective:
     def _evaluate(self, flat: Array, X: Array, Y: Array, rows: Array) -> tuple[float, Array]:
         count = len(rows) or len(X)
         lam = self._lam * (count / len(self._X))
-        _, share, threads = self._schedule
         grad = np.empty(self._shape, self.dtype)
         try:
             board, scratch = workspace = self._spare.pop()
         except IndexError:
             board, scratch = workspace = new_board(), np.empty(self._scratch_shape, self.dtype)
-        if count < 2 * share and count * self._largest <= _UNTHREADED_BLAS:
-            J = self._team.evaluate(board, 1, self._plan, X, Y, rows, flat, lam, grad, scratch)
+        if count < self._alone:
+            J = self._team.evaluate(board, 1, 1, self._plan, X, Y, rows, flat, lam, grad, scratch)
         else:
-            shares = max(min(count // share, threads), 1)
+            arguments = self._plan, X, Y, rows, flat, lam, grad, scratch
             with single_threaded_blas():
-                arguments = self._plan, X, Y, rows, flat, lam, grad, scratch
-                J = self._team.evaluate_together(board, shares, *arguments)
+                J = self._team.evaluate_together(board, *self._schedule.split(count), *arguments)
         self._spare.append(workspace)
         return J, grad
 

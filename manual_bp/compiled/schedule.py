@@ -16,6 +16,14 @@ class Schedule(NamedTuple):
     block: int  # rows that go forward and back together, at most
     share: int  # rows that are worth a thread, at least
     threads: int
+    divide_products: bool = False  # where the rows are too few for each thread to have a share
+
+    def split(self, rows: int) -> tuple[int, int]:
+        """How many threads work on this many rows, and how many shares the rows are cut into."""
+        if self.divide_products and rows < self.share * self.threads:
+            return self.threads, 1
+        shares = max(min(rows // self.share, self.threads), 1)
+        return shares, shares
 
 
 def schedule_for(net: Network, m: int, itemsize: int) -> Schedule:
@@ -24,9 +32,13 @@ def schedule_for(net: Network, m: int, itemsize: int) -> Schedule:
     # Each block and each share has a Δ to add, which only enough rows make negligible.
     enough = min(max(net.n_params // sum(sizes[1:]), 32), 512 if net.n_params > 400_000 else 240)
     row_cost = sum((n + _UNIT_COST) * units for n, units in pairwise(sizes))
+    block = min(max(in_cache, enough), 1024, m)
+    if (weights := net.n_params * itemsize) > _CACHE:
+        share = min(8 * weights // _CACHE, 128)  # a Δ for each thread costs as much as these rows
+        return Schedule(block, share, numba.config.NUMBA_NUM_THREADS, divide_products=True)
     share = max(_SHARE_COST // row_cost, 8)
     threads = min(numba.config.NUMBA_NUM_THREADS, max(m // share, 1))
-    return Schedule(min(max(in_cache, enough), 1024, m), share, threads)
+    return Schedule(block, share, threads)
 
 
 def scratch_shape(net: Network, schedule: Schedule) -> tuple[int, int]:

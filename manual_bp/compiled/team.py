@@ -13,7 +13,7 @@ from manual_bp.compiled.cache import compiled_kernel
 
 
 class Team:
-    """It serves one caller at a time. Any other does all of its own shares, to the same result."""
+    """It serves one caller at a time. Any other does all its own work, to the same result."""
 
     def __init__(self, dtype: np.dtype) -> None:
         self._dtype, self.evaluate = dtype, compiled_kernel(dtype)
@@ -22,14 +22,14 @@ class Team:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._disband)
 
-    def evaluate_together(self, own_board: Any, shares: int, *arguments: Any) -> float:
+    def evaluate_together(self, own_board: Any, threads: int, *arguments: Any) -> float:
         if self._in_use.locked():
-            return self.evaluate(own_board, shares, *arguments)
+            return self.evaluate(own_board, threads, *arguments)
         with self._in_use:
-            while len(self._helpers) < shares - 1:
+            while len(self._helpers) < threads - 1:
                 self._hire()
-            self._wake(shares - 1)
-            return self.evaluate(self._board, shares, *arguments)
+            self._wake(threads - 1)
+            return self.evaluate(self._board, threads, *arguments)
 
     def _disband(self) -> None:
         self._in_use, self._stopping, self._board = Lock(), False, new_board()
@@ -50,7 +50,7 @@ class Team:
         whole, matrix = np.zeros(1, np.int64), np.zeros((1, 64), self._dtype)
         no_job = whole, matrix, matrix, whole, matrix[0], 0.0, matrix[0], matrix
         while asleep.acquire() and not self._stopping:
-            self.evaluate(self._board, 0, *no_job)
+            self.evaluate(self._board, 0, 0, *no_job)
 
     def _stop(self) -> None:
         """No helper may be inside compiled code when the interpreter frees it."""

@@ -35,6 +35,14 @@ def test_large_networks_against_the_oracles(sizes, m, dtype):
     assert [str(c) for c in compare(build_case(sizes, m, lam=1, dtype=dtype)) if not c.ok] == []
 
 
+@pytest.mark.parametrize("m", [1, 5, 64, 65, 200])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_few_rows_and_many_weights_divide_the_products(m, threads):
+    case = build_case([1030, 1001, 700, 3], m, lam=1)
+    schedule = Schedule(block=128, share=128, threads=threads, divide_products=True)
+    assert_matches_plain(mb.Objective(*case, schedule=schedule)(case.net.unroll()), case)
+
+
 @pytest.mark.parametrize("variant", UNITS)
 @pytest.mark.parametrize(("sizes", "m"), [([1, 1], 1), ([2, 3, 700], 600), ([3] * 40, 300)])
 def test_extreme_shapes_have_room(sizes, m, variant):
