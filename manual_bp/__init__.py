@@ -10,25 +10,47 @@ from manual_bp.network import Network, unroll
 from manual_bp.tracing import Trace
 
 if TYPE_CHECKING:
+    from manual_bp.checker import check
     from manual_bp.compiled import Objective
+    from manual_bp.files import load_model, save_model
+    from manual_bp.gradcheck import assert_gradient, check_gradient
+    from manual_bp.model import Model
+    from manual_bp.training import train
+    from manual_bp.training.classifier import BackpropClassifier
 
 # These load on first use, so that `import manual_bp` needs nothing but NumPy.
 _FEATURES = {
     "Objective": "compiled",
+    "check": "checker",
+    "check_gradient": "gradcheck",
+    "assert_gradient": "gradcheck",
+    "train": "training",
+    "Model": "model",
+    "BackpropClassifier": "training.classifier",
+    "load_model": "files",
+    "save_model": "files",
 }
 
 __all__ = [
+    "BackpropClassifier",
+    "Model",
     "Network",
     "Objective",
     "Trace",
+    "assert_gradient",
+    "check",
+    "check_gradient",
     "cost",
     "cost_and_gradient",
     "forward",
     "gates",
     "gradient_step",
+    "load_model",
     "one_hot",
     "predict",
+    "save_model",
     "trace",
+    "train",
     "unroll",
 ]
 

@@ -1,5 +1,8 @@
 """The `manual-bp` command. Each subcommand has a file, and imports its feature only when run."""
 
+import atexit
+import gc
+import io
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -7,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-COMMANDS: list[str] = []
+COMMANDS = ["verify", "prove", "explain", "check", "train", "predict"]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for _name in COMMANDS:
@@ -34,6 +37,9 @@ def _options(
 
 def main() -> None:
     """Run a command. A job that cannot be done ends in one line on stderr and status 2."""
+    atexit.register(gc.freeze)  # the last collections over Numba's and JAX's objects are slow
+    if isinstance(sys.stdout, io.TextIOWrapper):  # λ and δ fit no legacy code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="manual-bp")
     except Exception as error:
