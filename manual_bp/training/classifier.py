@@ -1,6 +1,6 @@
 """`train` as a scikit-learn classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from manual_bp.model import Columns
+from manual_bp.model import Columns, Model
 from manual_bp.primitives import Array
 from manual_bp.training.fitting import train
 
@@ -73,17 +73,21 @@ class BackpropClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Array:
-        X = self._checked(X)
-        return self.model_.predict(X).astype(self.classes_.dtype, copy=False)
+        return self._apply(Model.predict, X).astype(self.classes_.dtype, copy=False)
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Sigmoid outputs, each one class against the rest, are divided by their sum."""
-        X = self._checked(X)
-        z = self.model_.logits(X)
+        z = self._apply(Model.logits, X)
         if z.shape[1] == 1:
             z = np.hstack([-z, z])
         return softmax(z if self.output == "softmax" else log_expit(z), axis=1)
 
-    def _checked(self, X: ArrayLike) -> Array:
+    def _apply(self, method: Callable[[Model, Array], Array], X: ArrayLike) -> Array:
+        """The model looks for NaN itself, so scikit-learn only looks to word the complaint."""
         check_is_fitted(self)
-        return validate_data(self, X, dtype=_FLOATS, reset=False)
+        checked = validate_data(self, X, dtype=_FLOATS, reset=False, ensure_all_finite=False)
+        try:
+            return method(self.model_, checked)
+        except ValueError:
+            assert_all_finite(checked, input_name="X")
+            raise
