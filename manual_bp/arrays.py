@@ -30,9 +30,12 @@ def real_array(value: ArrayLike, name: str) -> Array:
 
 def require_finite(array: Array, name: str) -> None:
     """Name the first NaN or infinity. A clean array is only read, so it may be memory-mapped."""
-    if array.dtype.kind != "f" or array.size == 0:
+    if array.dtype.kind != "f":
         return
-    if array.flags.forc:  # one pass at BLAS speed: a finite sum of squares has finite terms
+    if array.size <= 2**20:
+        if np.isfinite(array).all():
+            return
+    elif array.flags.forc:  # one pass on BLAS's threads: a finite sum of squares has finite terms
         flat = array.ravel("K")
         with np.errstate(all="ignore"):
             if math.isfinite(flat @ flat):

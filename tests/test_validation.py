@@ -56,6 +56,15 @@ def test_bad_input_is_refused_with_its_cause(function, given, cause):
         function(**{"net": NET, "X": X, "Y": Y, "lam": 0} | given)
 
 
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_nan_is_found_in_a_large_array(step):
+    large = np.full((2**21, 2), 1e200)[::step]
+    assert mb.forward(mb.gates.AND, large).all()
+    large[70_000, 1] = np.nan
+    with pytest.raises(ValueError, match=r"X\[70000, 1\] is nan"):
+        mb.forward(mb.gates.AND, large)
+
+
 def test_huge_but_finite_inputs_are_accepted():
     assert mb.forward(mb.gates.NOT, [[1e200]]) == 0
 

@@ -64,13 +64,14 @@ SUITES = {
     ],
     # Other shapes and every variant. The schedule was not tuned on these.
     "varied": [
-        "30-1:569",
-        "13-50-1:506:tanh:linear",
-        "54-100-50-7:30000:relu:softmax",
-        "9-17-11-4:3000:tanh:sigmoid:squared",
-        "300-200-100-26:64:relu:softmax",
-        "3072-64-10:1000:relu:softmax",
-        "100-600-600-100:1500:tanh:softmax",
-        "2-5-1:200000",
+        "57-1:4601",
+        "8-40-1:1030:tanh:linear",
+        "48-120-60-11:25000:relu:softmax",
+        "12-19-9-3:2500:tanh:sigmoid:squared",
+        "561-150-75-6:96:relu:softmax",
+        "784-512-512-10:64:relu:softmax",
+        "2500-80-40:800:sigmoid:softmax",
+        "90-700-700-90:1200:tanh:linear",
+        "3-6-2:150000",
     ],
 }

@@ -135,8 +135,8 @@ def _tile(
             return _SMALL // (width * reach) // 24 * 24, width, reach  # 6 or 8 rows at a time
         if rows <= _THIN:  # stream through a few long rows of B at a time
             return rows, _SMALL // (rows * 16), 16
-        if depth <= _THIN:  # or of the result
-            return 12, _SMALL // (depth * 12), depth
+        if depth <= 4 * _THIN and rows > depth:  # or of the result
+            return 12, _SMALL // (depth * 12) // 64 * 64, depth
     return rows, columns, depth
 
 

@@ -44,7 +44,8 @@ class Objective:
         *,
         schedule: Schedule | None = None,
     ) -> None:
-        X, Y, self._lam = checked_problem(net, X, Y, lam)
+        with single_threaded_blas():  # once woken, its threads would spin in the way of ours
+            X, Y, self._lam = checked_problem(net, X, Y, lam)
         self.dtype = working_dtype(net.dtype, X.dtype)
         self._net = net
         self._schedule = schedule or schedule_for(net, len(X), self.dtype.itemsize)
