@@ -15,16 +15,7 @@ one example, as a column. The code takes all m at once, one to a row, so Θ a is
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from manual_bp.primitives import (
-    Array,
-    exp,
-    hstack,
-    log1p,
-    maximum,
-    row_sum,
-    total,
-    zero_first_column,
-)
+from manual_bp.primitives import Array, exp, hstack, log1p, maximum, row_sum, total, zero_bias
 
 Layers = dict[int, Array]  # one array for each layer, under the layer's own number
 
@@ -131,7 +122,7 @@ def backward(Theta: Layers, a: Layers, Y: Array, units: Units) -> tuple[Layers, 
 
 def gradient(Delta: Array, Theta: Array, lam: float, m: int) -> Array:
     """E8   ∂J/∂Θ_ij = Δ_ij / m + (λ/m) Θ_ij, without the second term for the bias, j = 0"""
-    return (Delta + lam * zero_first_column(Theta)) / m
+    return (Delta + lam * zero_bias(Theta)) / m
 
 
 # There and back

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 __all__ = [
     "Array", "exp", "hstack", "log", "log1p", "maximum", "row_max", "row_sum", "tanh", "total",
-    "zero_first_column",
+    "zero_bias",
 ]  # fmt: skip
 
 Array = NDArray[Any]
@@ -37,7 +37,8 @@ def row_max(values: Array) -> Array:
     return np.asfortranarray(values).max(axis=1, keepdims=True)
 
 
-def zero_first_column(matrix: Array) -> Array:
-    result = matrix.copy()
+def zero_bias(Theta: Array) -> Array:
+    """A copy of Θ with zeros in column 0."""
+    result = Theta.copy()
     result[:, 0] = 0
     return result

@@ -8,7 +8,7 @@ import numba
 from manual_bp.network import Network
 
 _CACHE = 1024 * 1024  # bytes of a block's own arrays that stay in the nearer caches
-_SHARE_COST = 400_000  # multiply-adds that make a thread worth its while
+_SHARE_COST = 250_000  # multiply-adds that make a thread worth its while
 _UNIT_COST = 20  # an activation and its slope, in multiply-adds
 
 
@@ -31,7 +31,7 @@ def schedule_for(net: Network, m: int, itemsize: int) -> Schedule:
     in_cache = _CACHE // (itemsize * (sizes[0] + 3 * sum(sizes[1:]) + 6 * sizes[-1]))
     # Each block and each share has a Δ to add, which only enough rows make negligible.
     enough = min(max(net.n_params // sum(sizes[1:]), 32), 512 if net.n_params > 400_000 else 240)
-    row_cost = sum((n + _UNIT_COST) * units for n, units in pairwise(sizes))
+    row_cost = sum((n + _UNIT_COST) * max(units, 4) for n, units in pairwise(sizes))
     block = min(max(in_cache, enough), 1024, m)
     if (weights := net.n_params * itemsize) > _CACHE:
         share = min(8 * weights // _CACHE, 128)  # a Δ for each thread costs as much as these rows

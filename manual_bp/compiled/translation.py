@@ -90,6 +90,6 @@ for _field in equations.Units._fields:
 
 # E8 for a run of entries: choice 0 if they are in the bias column, and 1 if they are not.
 gradient = loops.store(
-    substitute(zero_first_column=lambda Theta: Theta.like(0)).gradient,
-    substitute(zero_first_column=lambda Theta: Theta).gradient,
+    substitute(zero_bias=lambda Theta: Theta.like(0)).gradient,
+    substitute(zero_bias=lambda Theta: Theta).gradient,
 )

@@ -10,7 +10,7 @@ from manual_bp import equations
 from manual_bp.checker.exchange import LEARNING_RATE, Variant
 from manual_bp.checker.judging.model import Fault, Run
 from manual_bp.equations import Layers, sigmoid, sigmoid_slope, tilde
-from manual_bp.primitives import Array, zero_first_column
+from manual_bp.primitives import Array, zero_bias
 
 Step = Callable[..., Any]
 
@@ -131,7 +131,7 @@ LAST_EXAMPLE = Fault(
 LOST_BIASES = Fault(
     "mutates-input",
     "affine",
-    lambda step, run, Theta, a: step(zero_first_column(Theta), a),
+    lambda step, run, Theta, a: step(zero_bias(Theta), a),
     "The biases are set to zero before the forward pass uses them.",
 )
 
@@ -172,8 +172,8 @@ def _reversing(order: Any) -> Step:
 # What is penalised in place of Θ̃: each gives Θ with zeros where it is spared.
 _PENALISED: list[tuple[str, Callable[[Array], Array]]] = [
     ("bias-regularised", lambda Theta: Theta),
-    ("first-row-exempt", lambda Theta: zero_first_column(Theta.T).T),
-    ("first-row-exempt", lambda Theta: zero_first_column(zero_first_column(Theta.T).T)),
+    ("first-row-exempt", lambda Theta: zero_bias(Theta.T).T),
+    ("first-row-exempt", lambda Theta: zero_bias(zero_bias(Theta.T).T)),
 ]
 
 
