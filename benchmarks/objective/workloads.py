@@ -62,7 +62,7 @@ SUITES = {
         "20-32-32-32-32-32-32-32-32-5:20000",
         "1024-1024-1024-10:2048",
     ],
-    # Other shapes and every variant. The schedule was not tuned on these.
+    # Other shapes, and every activation and loss.
     "varied": [
         "57-1:4601",
         "8-40-1:1030:tanh:linear",

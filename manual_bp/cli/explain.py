@@ -8,7 +8,7 @@ import typer
 from manual_bp.arrays import non_negative
 from manual_bp.cli.options import Data, Hidden, Label, Lambda, Loss, Output, Weights
 
-Page = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The page to write.")]
+Page = Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The page to write.")]
 
 
 def explain(

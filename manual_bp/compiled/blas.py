@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import get_cython_function_address, intrinsic
 
-from manual_bp.compiled import board
+from manual_bp.compiled import board, loops
 from manual_bp.compiled.arena import BOARD, THREADS, address, empty, view
 from manual_bp.compiled.blas_threads import has_small_matrix_kernels
 from manual_bp.compiled.lanes import call
@@ -80,6 +80,19 @@ def multiply(left: Any, right: Any, out: Any, keep: bool) -> None:
     arena = left.arena
     if TILED and b_flipped and rows >= 32 and b.nbytes <= _CACHED:  # they are slow on a flipped B
         b, b_flipped = _transposed(arena, b), False
+    if (
+        TILED
+        and out.itemsize == 4
+        and not b_flipped
+        and 24 < columns < 32
+        and min(rows, depth) >= 64
+    ):
+        # With both registers of a row full and aligned, the kernel more than pays for the copies.
+        b, wide = _widened(arena, b, True), _widened(arena, out, keep)
+        multiply_part(Factors((a, a_flipped, b, b_flipped, wide, keep, 1)), 0)
+        for i in range(rows):
+            loops.copy((out[i], wide[i]), 0)
+        return
     if arena[THREADS] == 1 or rows * columns * depth < _SMALL:
         multiply_part(Factors((a, a_flipped, b, b_flipped, out, keep, 1)), 0)
         return
@@ -138,6 +151,17 @@ def _tile(
         if depth <= 4 * _THIN and rows > depth:  # or of the result
             return 12, _SMALL // (depth * 12) // 64 * 64, depth
     return rows, columns, depth
+
+
+@subroutine
+def _widened(arena: Any, matrix: Any, filled: bool) -> Any:
+    """The matrix with zeros up to 32 columns or, unless `filled`, only room for that."""
+    result = empty(arena, len(matrix), 32, matrix)
+    if filled:
+        result[:] = 0
+        for i in range(len(matrix)):
+            loops.copy((result[i, : matrix.shape[1]], matrix[i]), 0)
+    return result
 
 
 @subroutine

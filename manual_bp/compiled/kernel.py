@@ -37,7 +37,7 @@ Job = struct(
 
 _CHUNK = 1024  # entries of Θ that are finished together, in the nearest cache
 _FLOAT64 = np.empty(0)
-_add, _copy = loops.store(operator.add), loops.store(lambda x: x)
+_add = loops.store(operator.add)
 _nan_unless_finite = loops.add_up(lambda x: 0 * x)
 
 
@@ -180,5 +180,5 @@ def _take(data: Any, rows: Any, start: int, stop: int, arena: Any) -> Any:
         return Matrix((data[start:stop], False, arena))
     block = empty(arena, stop - start, data.shape[1], data)
     for i in range(stop - start):
-        _copy((block[i], data[rows[start + i]]), 0)
+        loops.copy((block[i], data[rows[start + i]]), 0)
     return Matrix((block, False, arena))

@@ -124,3 +124,6 @@ class _Sweep:
         entry = self.builder.gep(array.data, [self.index])
         pointer = self.builder.bitcast(entry, self.vector.as_pointer())
         return pointer, cgutils.int32_t(self.alignment), self.mask
+
+
+copy = store(lambda x: x)

@@ -44,6 +44,6 @@ def schedule_for(net: Network, m: int, itemsize: int) -> Schedule:
 def scratch_shape(net: Network, schedule: Schedule) -> tuple[int, int]:
     """Ample room for two blocks in each share. What is never touched takes no memory."""
     sizes = net.sizes
-    for_a_row = sizes[0] + 8 * sum(sizes[1:]) + 16 * sizes[-1] + 16
-    for_a_block = schedule.block * for_a_row + 2 * net.n_params + 8 * sizes[-1] + 512 * len(sizes)
+    for_a_row = sizes[0] + 14 * sum(sizes[1:]) + 16 * sizes[-1] + 16
+    for_a_block = schedule.block * for_a_row + 6 * net.n_params + 8 * sizes[-1] + 512 * len(sizes)
     return schedule.threads + 1, 2 * for_a_block + 16 * schedule.threads * len(sizes)

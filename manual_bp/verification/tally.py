@@ -70,7 +70,7 @@ def _traits(case: Case) -> dict[str, list[str | int]]:
         "widths": list(net.sizes),
         "examples": [len(X)],
         "hidden": [net.hidden if len(net.sizes) > 2 else "none"],
-        "output": [f"{net.output} + {net.loss}"],
+        "output": [net.output + " (squared)" * (net.variant[1:] == ("sigmoid", "squared"))],
         "targets": [hard if np.isin(Y, (0, 1)).all() else "soft"],
         "weights": [weights if net.unroll().any() else "all zero"],
         "λ": ["positive" if lam else "zero"],

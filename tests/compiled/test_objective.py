@@ -29,7 +29,11 @@ def assert_matches_plain(result, case):
 
 @pytest.mark.parametrize(
     ("sizes", "m", "dtype"),
-    [([300, 131, 70, 3], 1025, "float64"), ([129, 530, 9], 257, "float32")],
+    [
+        ([300, 131, 70, 3], 1025, "float64"),
+        ([129, 530, 9], 257, "float32"),
+        ([200, 27, 70, 31], 900, "float32"),
+    ],
 )
 def test_large_networks_against_the_oracles(sizes, m, dtype):
     assert [str(c) for c in compare(build_case(sizes, m, lam=1, dtype=dtype)) if not c.ok] == []
