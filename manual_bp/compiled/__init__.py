@@ -5,7 +5,8 @@ team, board               helper threads, and how they share tasks
 cache, kernel             one evaluation, compiled once and kept on disk
 translation, matrices     equations.py, and the array notation it uses, for Numba
 layers, arena             where its matrices are kept
-blas, blas_threads        matrix products
+products                  matrix products, in tiles
+blas, blas_threads        BLAS, and its own threads
 loops, lanes, elementary  entrywise formulas on SIMD registers
 structs                   plain structs for all of these
 """

@@ -10,7 +10,7 @@ import numpy as np
 from numba import from_dtype, njit, types
 
 from manual_bp import equations, primitives, substitution, variants
-from manual_bp.compiled import blas, kernel
+from manual_bp.compiled import kernel, products
 from manual_bp.progress import notice_if_slow
 
 
@@ -33,9 +33,16 @@ def compiled_kernel(dtype: np.dtype) -> Callable[..., float]:
 def _fingerprint() -> str:
     """It changes with any edit to the equations or to this folder."""
     core = [Path(inspect.getfile(m)) for m in (equations, variants, primitives, substitution)]
-    digest = hashlib.sha256(bytes([blas.TILED]))
+    digest = hashlib.sha256(bytes([products.TILED]))
     for file in core + sorted(Path(__file__).parent.glob("*.py")):
         digest.update(file.read_bytes())
+    # The equations may have been edited since this process loaded them, and it compiles those.
+    loaded = substitution.substitute()
+    for name in substitution.defined_functions():
+        code = getattr(loaded, name).__code__
+        constants = [constant for constant in code.co_consts if not inspect.iscode(constant)]
+        digest.update(repr((code.co_code, code.co_names, constants)).encode())
+    digest.update(repr([[f.__name__ for f in units] for units in loaded.UNITS.values()]).encode())
     return digest.hexdigest()[:16]
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from manual_bp.compiled import blas, board, loops
+from manual_bp.compiled import board, loops, products
 from manual_bp.compiled.arena import (
     BOARD,
     CURSOR,
@@ -90,7 +90,7 @@ def evaluate(
 def _work(tasks: Any, like_job: Any, patient: bool) -> None:
     """Do posted tasks until there are none. `like_job` only tells Numba what type to expect."""
     matrix = like_job.X
-    like_product = blas.Factors((matrix, patient, matrix, patient, matrix, patient, like_job.m))
+    like_product = products.Factors((matrix, patient, matrix, patient, matrix, patient, like_job.m))
     task = board.claim(tasks, patient)
     while task >= 0:
         kind, succeeded = board.kind(tasks), True
@@ -100,7 +100,7 @@ def _work(tasks: Any, like_job: Any, patient: bool) -> None:
             elif kind == board.FINISH:
                 _finish_part(board.posted(tasks, like_job), task)
             else:
-                blas.multiply_part(board.posted(tasks, like_product), task)
+                products.multiply_part(board.posted(tasks, like_product), task)
         except Exception:  # a helper cannot raise, or the leader would wait for it for ever
             succeeded = False
         board.finish(tasks, succeeded)

@@ -13,8 +13,8 @@ from numba.extending import overload_attribute
 
 from manual_bp.compiled import loops
 from manual_bp.compiled.arena import empty, empty_from_spare
-from manual_bp.compiled.blas import multiply
 from manual_bp.compiled.elementary import maximum
+from manual_bp.compiled.products import multiply
 from manual_bp.compiled.structs import INTERNAL, Struct, define, struct, subroutine
 
 Matrix = struct("Matrix", "array", "flipped", "arena")

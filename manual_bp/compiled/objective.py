@@ -20,9 +20,7 @@ from manual_bp.variants import UNITS
 _ALL_ROWS = np.zeros(0, np.int64)
 _CONVERT_AT_ONCE = 32 * 2**20  # bytes
 _SUM_AT_ONCE = 2**18  # rows; a longer sum of float32 would drift
-_UNTHREADED_BLAS = (
-    262_144  # multiply-adds in a product, up to which OpenBLAS uses one thread anyway
-)
+_UNTHREADED_BLAS = 2**18  # multiply-adds in a product, up to which OpenBLAS uses one thread
 
 
 class Objective:

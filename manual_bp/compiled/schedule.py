@@ -45,5 +45,9 @@ def scratch_shape(net: Network, schedule: Schedule) -> tuple[int, int]:
     """Ample room for two blocks in each share. What is never touched takes no memory."""
     sizes = net.sizes
     for_a_row = sizes[0] + 14 * sum(sizes[1:]) + 16 * sizes[-1] + 16
-    for_a_block = schedule.block * for_a_row + 6 * net.n_params + 8 * sizes[-1] + 512 * len(sizes)
+    # Each Θ has its Δ. A product with a narrow or a small one also makes padded or flipped copies.
+    copies = sum(4 * t.size for t in net.thetas if len(t) < 32 or t[:, 1:].size <= 2**17)
+    for_a_block = (
+        schedule.block * for_a_row + net.n_params + copies + 8 * sizes[-1] + 512 * len(sizes)
+    )
     return schedule.threads + 1, 2 * for_a_block + 16 * schedule.threads * len(sizes)

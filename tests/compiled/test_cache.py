@@ -18,6 +18,12 @@ with event.install_recorder("numba:compile") as compilations:
 print(bool(compilations.buffer), grad[-4])
 """
 
+EDIT = """
+import pathlib, manual_bp.equations
+file = pathlib.Path(manual_bp.equations.__file__)
+file.write_bytes(file.read_bytes().replace(b"return a - y", b"return (y - a)"))
+"""
+
 
 @pytest.fixture
 def copy(tmp_path):
@@ -26,16 +32,15 @@ def copy(tmp_path):
     return shutil.copytree(Path(mb.__file__).parent, tmp_path / "manual_bp")
 
 
-def run(copy, **environment):
+def run(copy, program=PROGRAM, **environment):
     options = {"cwd": copy.parent, "env": os.environ | environment, "text": True}
-    return subprocess.check_output([sys.executable, "-c", PROGRAM], **options).split()
+    return subprocess.check_output([sys.executable, "-c", program], **options).split()
 
 
 def test_compiled_code_is_reused_until_an_equation_changes(copy):
     run(copy)
     assert run(copy) == ["False", "-0.5"]
-    source = (copy / "equations.py").read_bytes()
-    (copy / "equations.py").write_bytes(source.replace(b"return a - y", b"return y - a"))
+    assert run(copy, EDIT + PROGRAM)[1] == "-0.5"  # it had loaded the old equation
     assert run(copy) == ["True", "0.5"]
 
 
