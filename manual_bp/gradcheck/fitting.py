@@ -36,7 +36,7 @@ class Stencil:
         slopes, misfits = [], []
         for degree in degrees:
             basis = chebyshev.chebvander(nodes, degree)
-            slopes.append(chebyshev.chebval(0, chebyshev.chebder(np.linalg.pinv(basis))))
+            slopes.append(_slope_weights(basis))
             misfits.append(np.linalg.qr(basis, mode="complete").Q[:, degree + 1 :].T)
         self._slopes, self._misfits = np.array(slopes), np.vstack(misfits)
         self._gains = margin * np.linalg.norm(self._slopes, axis=1)
@@ -70,6 +70,14 @@ class Stencil:
         """The scatter of values about a polynomial; of several columns of them, its norm."""
         misfits = self._misfits[self._first_rows[-1] :] @ (values - values[0])
         return norm(misfits) / math.sqrt(len(misfits))
+
+
+def _slope_weights(basis: Array) -> Array:
+    """Weights on the values that give the fitted slope at 0, refined once to shed pinv's error."""
+    exact = chebyshev.chebval(0, chebyshev.chebder(np.eye(basis.shape[1])))
+    inverse = np.linalg.pinv(basis)
+    weights = exact @ inverse
+    return weights + (exact - weights @ basis) @ inverse
 
 
 # The nodes are uneven and lopsided, so that no period divides them all and their mirror image is

@@ -21,6 +21,10 @@ def test_the_bound_covers_rounding_and_truncation(stencil, step):
     assert abs(fit.slope - np.cosh(0.4) ** -2) < fit.error
 
 
+def test_a_straight_line_gets_its_slope_to_rounding(stencil):
+    assert abs(stencil._slopes @ stencil.nodes - 1).max() < 1e-15
+
+
 def test_the_bias_is_foreseen_from_the_slopes(stencil):
     t = stencil.nodes
     fit = stencil.fit(t + t * abs(t), 1)
