@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from manual_bp import equations
 from manual_bp.arrays import non_negative, working_dtype
 from manual_bp.equations import Layers
-from manual_bp.labels import checked_classes
+from manual_bp.labels import as_labels, checked_classes, winning_outputs
 from manual_bp.network import Network
 from manual_bp.primitives import Array
 from manual_bp.tracing import Trace
@@ -24,21 +24,19 @@ def forward(net: Network, X: ArrayLike) -> Array:
 def predict(net: Network, X: ArrayLike, classes: Iterable[Any] | None = None) -> Array:
     """Each example's class: the index of its largest output, or that entry of `classes` (E10)."""
     blocks, K = _last_layer(net, checked_inputs(net, X)), net.sizes[-1]
-    # z ranks the outputs as h does, and still tells apart those that round to h = 1.
-    winners = np.concatenate([equations.predict(z if K > 1 else h) for z, h in blocks])
+    winners = np.concatenate([winning_outputs(z, net.units) for z, _ in blocks])
     if classes is None:
         return winners
     labels = checked_classes(classes)
     if len(labels) != max(K, 2):
         raise ValueError(f"The network tells {max(K, 2)} classes apart, not {len(labels)}.")
-    return np.array(labels, dtype=object if len(set(map(type, labels))) > 1 else None)[winners]
+    return as_labels(winners, labels)
 
 
 def cost(net: Network, X: ArrayLike, Y: ArrayLike, lam: float = 0.0) -> float:
     """J, for targets Y of shape (m, K) and the regularisation strength λ (E3)."""
     X, Y, lam = checked_problem(net, X, Y, lam)
-    blocks = zip(_last_layer(net, X), _blocks(net, X, Y), strict=True)
-    loss = sum(float(net.units.loss(z, y).sum()) for (z, _), (_, y) in blocks)
+    loss = sum(float(net.units.loss(z, y).sum()) for z, _, y in _last_layer(net, X, Y))
     return float(equations.cost(loss, _Theta(net, X), lam, len(X)))
 
 
@@ -96,9 +94,9 @@ def _blocks(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
         yield [array[start : start + rows].astype(dtype, copy=False) for array in (X, *more)]
 
 
-def _last_layer(net: Network, X: Array) -> Iterator[tuple[Array, Array]]:
-    """z^(L) and h, for each block."""
+def _last_layer(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
+    """For each block: z^(L), h, and its rows of `more`."""
     Theta, L = _Theta(net, X), len(net.sizes)
-    for (block,) in _blocks(net, X):
+    for block, *rest in _blocks(net, X, *more):
         z, a = equations.forward(Theta, block, net.units)
-        yield z[L], a[L]
+        yield [z[L], a[L], *rest]

@@ -1,11 +1,12 @@
-"""From class labels to targets."""
+"""From class labels to targets, and from outputs back to labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from manual_bp import equations
 from manual_bp.primitives import Array
 
 
@@ -29,6 +30,21 @@ def one_hot(y: ArrayLike, classes: Iterable[Any]) -> Array:
     Y = np.zeros((len(labels), len(columns)))
     Y[np.arange(len(labels)), found] = 1
     return Y
+
+
+def is_one_hot(Y: Array) -> bool:
+    return bool(((Y == 0) | (Y == 1)).all() and (Y.sum(axis=1) == 1).all())
+
+
+def winning_outputs(z: Array, units: equations.Units) -> Array:
+    """E10, from z^(L): it ranks the outputs as h does, and tells apart those that round to 1."""
+    return equations.predict(z if z.shape[1] > 1 else units.output(z))
+
+
+def as_labels(indices: Array, classes: Sequence[Any]) -> Array:
+    """The classes at these indices. Numbers stay numbers beside text."""
+    mixed = len(set(map(type, classes))) > 1
+    return np.array(classes, dtype=object if mixed else None)[indices]
 
 
 def checked_classes(classes: Iterable[Any]) -> list[Any]:

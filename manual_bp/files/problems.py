@@ -9,7 +9,8 @@ from manual_bp.files.data import read_data
 from manual_bp.files.models import read_weights
 from manual_bp.files.reading import about
 from manual_bp.files.writing import PathLike
-from manual_bp.model import class_targets, is_one_hot, listing
+from manual_bp.labels import is_one_hot
+from manual_bp.model import class_targets, listing
 from manual_bp.network import Network
 from manual_bp.primitives import Array
 from manual_bp.validation import checked_inputs, checked_targets

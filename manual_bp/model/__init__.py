@@ -1,6 +1,6 @@
 """What training makes and files hold: a network with its labels, columns and scaling."""
 
-from manual_bp.model.model import History, Model, Scaling, class_targets, is_one_hot
+from manual_bp.model.model import History, Model, Scaling, class_targets
 from manual_bp.model.names import Columns, column_names, listing, loosely, positions
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "Scaling",
     "class_targets",
     "column_names",
-    "is_one_hot",
     "listing",
     "loosely",
     "positions",

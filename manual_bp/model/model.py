@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from manual_bp import equations
 from manual_bp.arrays import working_dtype
-from manual_bp.labels import checked_classes, one_hot
+from manual_bp.labels import as_labels, checked_classes, one_hot, winning_outputs
 from manual_bp.model.names import Columns, column_names, positions
 from manual_bp.network import Network
 from manual_bp.primitives import Array
@@ -99,13 +99,11 @@ class Model:
         if self.classes is None:
             h = self.outputs(X)
             return h[:, 0] if h.shape[1] == 1 else h
-        mixed = len(set(map(type, self.classes))) > 1
-        return np.array(self.classes, dtype=object if mixed else None)[self.winners(X)]
+        return as_labels(self.winners(X), self.classes)
 
     def winners(self, X: ArrayLike) -> Array:
         """Each prediction as an index into `classes` (E10)."""
-        z = self.logits(X)  # z ranks as h does, and still tells apart outputs that round to 1
-        return equations.predict(z if z.shape[1] > 1 else self.net.units.output(z))
+        return winning_outputs(self.logits(X), self.net.units)
 
     def outputs(self, X: ArrayLike) -> Array:
         """h, of shape (m, K): a probability for each class, or numbers in the targets' units."""
@@ -129,11 +127,11 @@ class Model:
         m, K = z.shape
         labelled = self.classes is not None and np.size(y) == m
         Y = checked_targets(self.net, class_targets(y, self.classes, K) if labelled else y, m)
-        h, accuracy, error = self.net.units.output(z), None, None
+        accuracy, error = None, None
         if self.classes is None:
-            error = float(np.sqrt(np.mean((h - Y) ** 2)))
+            error = float(np.sqrt(np.mean((self.net.units.output(z) - Y) ** 2)))
         else:
-            accuracy = float(np.mean(equations.predict(z if K > 1 else h) == equations.predict(Y)))
+            accuracy = float(np.mean(winning_outputs(z, self.net.units) == equations.predict(Y)))
         if self.target_scaling:
             z, Y = self.target_scaling.apply(z), self.target_scaling.apply(Y)
         J = equations.cost(self.net.units.loss(z, Y).sum(), self.net.Theta, lam, m)
@@ -158,7 +156,3 @@ class Model:
 def class_targets(labels: ArrayLike, classes: Any, outputs: int) -> Array:
     """One-hot targets. A single output stands for the second of two classes."""
     return one_hot(labels, classes)[:, -outputs:]
-
-
-def is_one_hot(Y: Array) -> bool:
-    return bool(((Y == 0) | (Y == 1)).all() and (Y.sum(axis=1) == 1).all())

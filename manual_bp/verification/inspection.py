@@ -1,9 +1,11 @@
 """Check one real network on its data."""
 
+import math
 from typing import NamedTuple
 
 from manual_bp import equations
 from manual_bp.backprop import cost, predict
+from manual_bp.labels import is_one_hot
 from manual_bp.verification.case import Case
 from manual_bp.verification.comparisons import Comparison, compare
 
@@ -22,8 +24,8 @@ class Inspection(NamedTuple):
 def inspect(case: Case) -> Inspection:
     net, X, Y, _ = case
     J = cost(*case)
-    if not float("inf") > J:
+    if not math.isfinite(J):
         raise ValueError(f"J overflows {net.dtype} on this network and data; scale them down.")
-    hard = ((Y == 0) | (Y == 1)).all() and (Y.shape[1] == 1 or (Y.sum(axis=1) == 1).all())
+    hard = is_one_hot(Y) if Y.shape[1] > 1 else ((Y == 0) | (Y == 1)).all()
     accuracy = float((predict(net, X) == equations.predict(Y)).mean()) if hard else None
     return Inspection(case, J, accuracy, compare(case))
