@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from manual_bp import gates
-from manual_bp.backprop import cost, cost_and_gradient, forward, gradient_step, predict, trace
-from manual_bp.labels import one_hot
-from manual_bp.network import Network, unroll
-from manual_bp.tracing import Trace
+from manual_bp.core.functions import cost, cost_and_gradient, forward, gradient_step, predict, trace
+from manual_bp.core.labels import one_hot
+from manual_bp.core.network import Network, unroll
+from manual_bp.core.tracing import Trace
 
 if TYPE_CHECKING:
     from manual_bp.checker import check
     from manual_bp.compiled import Objective
+    from manual_bp.core.model import Model
     from manual_bp.files import load_model, save_model
     from manual_bp.gradcheck import assert_gradient, check_gradient
-    from manual_bp.model import Model
     from manual_bp.training import train
     from manual_bp.training.classifier import BackpropClassifier
 
@@ -25,7 +25,7 @@ _FEATURES = {
     "check_gradient": "gradcheck",
     "assert_gradient": "gradcheck",
     "train": "training",
-    "Model": "model",
+    "Model": "core.model",
     "BackpropClassifier": "training.classifier",
     "load_model": "files",
     "save_model": "files",

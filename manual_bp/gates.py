@@ -7,8 +7,8 @@ array([0, 1, 1, 0])
 
 import numpy as np
 
-from manual_bp.backprop import forward
-from manual_bp.network import Network
+from manual_bp.core.functions import forward
+from manual_bp.core.network import Network
 from manual_bp.primitives import Array
 
 TRUTH_TABLE = ((0, 0), (0, 1), (1, 0), (1, 1))

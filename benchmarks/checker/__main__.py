@@ -22,7 +22,7 @@ from manual_bp.checker.loading.program import from_file
 from manual_bp.checker.options import Options
 from manual_bp.checker.running.harness import Harness
 from manual_bp.checker.running.octave import octave_file
-from manual_bp.progress import progress_bar
+from manual_bp.terminal import progress_bar
 from manual_bp_reference import forward
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "submissions"

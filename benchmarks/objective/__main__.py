@@ -11,7 +11,7 @@ from benchmarks.objective import report
 from benchmarks.objective.contenders import PEERS
 from benchmarks.objective.race import blas_rate, race
 from benchmarks.objective.workloads import SUITES, Workload
-from manual_bp.progress import progress_bar
+from manual_bp.terminal import progress_bar
 
 PACKAGES = {"numpy", "scipy", "numba", "jax", "torch", "scikit-learn"}
 

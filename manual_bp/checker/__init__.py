@@ -4,18 +4,20 @@ loading/ reads the functions out of a file, styles/ knows how each course calls 
 hosts them, and judging/ compares and explains. exchange.py is all that the two sides share.
 """
 
-from typing import TYPE_CHECKING, Any
+from manual_bp.checker.checking import check, check_file
+from manual_bp.checker.exchange import Failure
+from manual_bp.checker.loading.source import SUFFIXES, read_cells
+from manual_bp.checker.options import Options
+from manual_bp.checker.rendering import printable
+from manual_bp.checker.report import Report
 
-if TYPE_CHECKING:
-    from manual_bp.checker.checking import check
-
-__all__ = ["check"]
-
-
-def __getattr__(name: str) -> Any:
-    """A submission's process imports this package too, and must not get the judge with it."""
-    if name != "check":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from manual_bp.checker.checking import check
-
-    return check
+__all__ = [
+    "SUFFIXES",
+    "Failure",
+    "Options",
+    "Report",
+    "check",
+    "check_file",
+    "printable",
+    "read_cells",
+]

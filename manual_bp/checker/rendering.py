@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from manual_bp.checker.report import Counterexample, Report
-from manual_bp.network import dashed
+from manual_bp.core.network import dashed
 
 _COLOURS = {"correct": "green", "wrong": "red", "error": "red"}
 _WIDTH = 100

@@ -62,16 +62,16 @@ def check(
 
     Files run in a child process under limits, but this is not a security sandbox.
     """
-    from manual_bp.checker import folders, grading
+    from manual_bp import grading
     from manual_bp.checker.loading.source import SUFFIXES
     from manual_bp.checker.options import Options
-    from manual_bp.progress import progress_bar
+    from manual_bp.terminal import progress_bar
 
     options = Options(
         function, cost, style, arguments, order, labels, inputs, penalty,
         activation, output_units, loss, _whole_numbers(sizes), adapter, hint, seed, timeout, memory,
     )  # fmt: skip
-    files = [f for f in folders.submissions(paths) if not (adapter and _same(f, adapter))]
+    files = [f for f in grading.submissions(paths) if not (adapter and _same(f, adapter))]
     if not files:
         raise ValueError("Name a file to check besides the adapter.")
     outputs = [path for path in (csv, gradescope) if path]

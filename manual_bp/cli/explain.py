@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from manual_bp.arrays import non_negative
 from manual_bp.cli.options import Data, Hidden, Label, Lambda, Loss, Output, Weights
+from manual_bp.core.arrays import non_negative
 
 Page = Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The page to write.")]
 

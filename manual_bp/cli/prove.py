@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from manual_bp.cli.options import Hidden, Json, Loss, Output
-from manual_bp.network import Network
+from manual_bp.core.network import Network
 
 if TYPE_CHECKING:
     from manual_bp.proofs import Result

@@ -29,7 +29,7 @@ def verify(
     if (weights is None) != (data is None):
         raise ValueError("--weights and --data go together: give both, or neither.")
     if weights and data:
-        from manual_bp.arrays import non_negative
+        from manual_bp.core.arrays import non_negative
         from manual_bp.files import read_problem
 
         lam = non_negative(lam, "--lambda")
@@ -46,7 +46,7 @@ def verify(
             "λ, the label and the units describe your own network: add --weights and --data."
         )
     else:
-        from manual_bp.progress import progress_bar
+        from manual_bp.terminal import progress_bar
         from manual_bp.verification import reports
         from manual_bp.verification.survey import survey
 

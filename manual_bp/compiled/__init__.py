@@ -13,5 +13,6 @@ structs                   plain structs for all of these
 
 from manual_bp.compiled.blas_threads import single_threaded_blas
 from manual_bp.compiled.objective import Objective
+from manual_bp.compiled.schedule import Schedule
 
-__all__ = ["Objective", "single_threaded_blas"]
+__all__ = ["Objective", "Schedule", "single_threaded_blas"]

@@ -11,7 +11,7 @@ from numba import from_dtype, njit, types
 
 from manual_bp import equations, primitives, substitution, variants
 from manual_bp.compiled import kernel, products
-from manual_bp.progress import notice_if_slow
+from manual_bp.terminal import notice_if_slow
 
 
 def compiled_kernel(dtype: np.dtype) -> Callable[..., float]:

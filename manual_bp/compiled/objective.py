@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.arrays import require_finite, working_dtype
 from manual_bp.compiled.blas_threads import single_threaded_blas
 from manual_bp.compiled.board import new_board
 from manual_bp.compiled.schedule import Schedule, schedule_for, scratch_shape
 from manual_bp.compiled.team import team
-from manual_bp.network import Network, parameter_vector
+from manual_bp.core.arrays import require_finite, working_dtype
+from manual_bp.core.network import Network, parameter_vector
+from manual_bp.core.validation import checked_problem
 from manual_bp.primitives import Array
-from manual_bp.validation import checked_problem
 from manual_bp.variants import UNITS
 
 _ALL_ROWS = np.zeros(0, np.int64)

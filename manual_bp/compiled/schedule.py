@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numba
 
-from manual_bp.network import Network
+from manual_bp.core.network import Network
 
 _CACHE = 1024 * 1024  # bytes of a block's own arrays that stay in the nearer caches
 _SHARE_COST = 250_000  # multiply-adds that make a thread worth its while

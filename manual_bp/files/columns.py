@@ -2,9 +2,10 @@
 
 import re
 
+from manual_bp.core.model import Model
+from manual_bp.core.names import positions
 from manual_bp.files.layout import counts_up
 from manual_bp.files.tables import Table
-from manual_bp.model import Model, positions
 
 Roles = tuple[list[int], list[int]]  # the inputs and the targets
 

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manual_bp.arrays import real_array, require_finite
+from manual_bp.core.arrays import real_array, require_finite
+from manual_bp.core.model import Model
+from manual_bp.core.names import Columns, listing, positions
 from manual_bp.files.archives import read_archive
 from manual_bp.files.columns import choose_columns
 from manual_bp.files.models import whole
 from manual_bp.files.reading import about, read_bytes
 from manual_bp.files.tables import Table
 from manual_bp.files.writing import PathLike
-from manual_bp.model import Columns, Model, listing, positions
 from manual_bp.primitives import Array
 
 

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from manual_bp.core.model import Model, Scaling
+from manual_bp.core.names import Columns, listing
+from manual_bp.core.network import Network
 from manual_bp.files.archives import read_archive
 from manual_bp.files.reading import about, read_bytes
 from manual_bp.files.writing import PathLike, write_atomically
-from manual_bp.model import Columns, Model, Scaling, listing
-from manual_bp.network import Network
 from manual_bp.primitives import Array
 
 VERSION = 1

@@ -4,8 +4,8 @@ import csv
 import io
 from typing import Any
 
+from manual_bp.core.model import Model
 from manual_bp.files.cells import is_number
-from manual_bp.model import Model
 from manual_bp.primitives import Array
 
 

@@ -4,16 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manual_bp.arrays import real_array
+from manual_bp.core.arrays import real_array
+from manual_bp.core.labels import is_one_hot
+from manual_bp.core.model import class_targets
+from manual_bp.core.names import listing
+from manual_bp.core.network import Network
+from manual_bp.core.validation import checked_inputs, checked_targets
 from manual_bp.files.data import read_data
 from manual_bp.files.models import read_weights
 from manual_bp.files.reading import about
 from manual_bp.files.writing import PathLike
-from manual_bp.labels import is_one_hot
-from manual_bp.model import class_targets, listing
-from manual_bp.network import Network
 from manual_bp.primitives import Array
-from manual_bp.validation import checked_inputs, checked_targets
 
 
 class Problem(NamedTuple):

@@ -10,10 +10,10 @@ from unicodedata import normalize
 
 import numpy as np
 
+from manual_bp.core.names import loosely
 from manual_bp.files.cells import NOTATIONS, Notation, is_missing, is_number, is_word
 from manual_bp.files.layout import Row, find_layout, in_doubt, split
 from manual_bp.files.reading import require_memory
-from manual_bp.model import loosely
 from manual_bp.primitives import Array
 
 # In order of preference. Left to guess, the library garbles the labels of a short file.

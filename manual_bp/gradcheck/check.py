@@ -13,7 +13,7 @@ from manual_bp.gradcheck.point import Point
 from manual_bp.gradcheck.problem import Problem
 from manual_bp.gradcheck.report import Block, Report
 from manual_bp.gradcheck.tree import Leaf
-from manual_bp.progress import progress_bar
+from manual_bp.terminal import progress_bar
 
 _MANY = 32  # more blocks than this are first tried in groups
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from manual_bp.arrays import real_array, require_finite
+from manual_bp.core.arrays import real_array, require_finite
 from manual_bp.primitives import Array
 
 

@@ -3,16 +3,13 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from manual_bp import gates
-from manual_bp.backprop import forward, predict
+from manual_bp.core.functions import forward, predict
+from manual_bp.core.network import dashed
+from manual_bp.core.tracing import quantities, summary
 from manual_bp.lesson import experiments, plots, typesetting, walkthrough
 from manual_bp.lesson.diagram import Diagram
 from manual_bp.lesson.example import Example, default_example
-from manual_bp.network import dashed
-from manual_bp.proofs import Result
-from manual_bp.proofs.catalogue import INDUCTION, SCOPE
-from manual_bp.proofs.definitions import stated
-from manual_bp.proofs.document import typeset
-from manual_bp.tracing import quantities, summary
+from manual_bp.proofs import INDUCTION, SCOPE, Result, stated, typeset
 
 __all__ = ["Example", "render"]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manual_bp.network import Network
+from manual_bp.core.network import Network
 
 _ACROSS, _DOWN, _MARGIN = 200, 96, 44
 _MOST_LABELLED = 4  # with more edges out of a unit, their labels would overlap

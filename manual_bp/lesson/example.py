@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manual_bp.backprop import trace
-from manual_bp.network import Network
+from manual_bp.core.functions import trace
+from manual_bp.core.network import Network
+from manual_bp.core.tracing import quantities
+from manual_bp.core.validation import checked_targets
 from manual_bp.primitives import Array
-from manual_bp.tracing import quantities
-from manual_bp.validation import checked_targets
 from manual_bp_reference import autodiff, differences, forward
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from manual_bp import gates
-from manual_bp.backprop import cost, cost_and_gradient, gradient_step
+from manual_bp.core.functions import cost, cost_and_gradient, gradient_step
+from manual_bp.core.network import Network, unroll
 from manual_bp.lesson.example import Example
-from manual_bp.network import Network, unroll
 from manual_bp.primitives import Array
 from manual_bp.variants import HIDDEN
 from manual_bp_reference.differences import central, relative_difference

@@ -13,9 +13,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from manual_bp import equations, gates, variants
-from manual_bp.backprop import forward, predict
+from manual_bp.core.functions import forward, predict
+from manual_bp.core.network import Network
 from manual_bp.lesson.experiments import Descent, StepErrors
-from manual_bp.network import Network
 
 INK, BLUE, RUST, GREY = "#22262b", "#1f5c99", "#ad4519", "#6b6f76"
 

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
-from manual_bp.progress import progress_bar
-from manual_bp.proofs.catalogue import Theorem, theorems
+from manual_bp.proofs.catalogue import INDUCTION, SCOPE, Theorem, theorems
+from manual_bp.proofs.definitions import stated
+from manual_bp.proofs.document import typeset
 from manual_bp.proofs.networks import CodeTheorem
+from manual_bp.terminal import progress_bar
 
-__all__ = ["CodeTheorem", "Result", "prove", "theorems"]
+__all__ = ["INDUCTION", "SCOPE", "CodeTheorem", "Result", "prove", "stated", "theorems", "typeset"]
 
 
 class Result(NamedTuple):

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import sympy
 
-from manual_bp.network import dashed
+from manual_bp.core.network import dashed
 from manual_bp.proofs.algebra import Variables
 from manual_bp.proofs.symbolic import code_on_symbols, stated_cost
 

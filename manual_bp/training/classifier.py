@@ -12,7 +12,8 @@ from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from manual_bp.model import Columns, Model
+from manual_bp.core.model import Model
+from manual_bp.core.names import Columns
 from manual_bp.primitives import Array
 from manual_bp.training.fitting import train
 

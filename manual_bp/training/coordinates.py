@@ -7,7 +7,7 @@ are the same in either set of weights, but L-BFGS needs about half as many steps
 
 import numpy as np
 
-from manual_bp.network import Network
+from manual_bp.core.network import Network
 from manual_bp.primitives import Array
 from manual_bp.training.optimisers import Objective
 

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.arrays import non_negative, working_dtype
 from manual_bp.compiled import Objective, single_threaded_blas
-from manual_bp.files.reading import require_memory
-from manual_bp.model import Columns, History, Model, column_names
-from manual_bp.network import Network, dashed
+from manual_bp.core.arrays import non_negative, working_dtype
+from manual_bp.core.model import History, Model
+from manual_bp.core.names import Columns, column_names
+from manual_bp.core.network import Network, dashed
+from manual_bp.files import require_memory
 from manual_bp.primitives import Array
 from manual_bp.training.coordinates import Coordinates, TanhCoordinates
 from manual_bp.training.monitor import Diverged, Monitor
@@ -194,7 +195,7 @@ def _shown(report: Report, iterations: int, show: bool) -> Iterator[Report]:
     if not show:
         yield report
         return
-    from manual_bp.progress import progress_bar
+    from manual_bp.terminal import progress_bar
 
     with progress_bar() as bar:
         task = bar.add_task("Training", total=iterations)

@@ -12,9 +12,9 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from manual_bp.arrays import real_array
-from manual_bp.labels import one_hot
-from manual_bp.model import Model
+from manual_bp.core.arrays import real_array
+from manual_bp.core.labels import one_hot
+from manual_bp.core.model import Model
 from manual_bp.primitives import Array
 
 _PANEL = (4.8, 4.2)  # inches

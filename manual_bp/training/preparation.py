@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.arrays import real_array, require_finite
-from manual_bp.labels import is_one_hot
-from manual_bp.model import Scaling, listing
+from manual_bp.core.arrays import real_array, require_finite
+from manual_bp.core.labels import is_one_hot
+from manual_bp.core.model import Scaling
+from manual_bp.core.names import listing
 from manual_bp.primitives import Array
 from manual_bp.training.loops import column_statistics
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from manual_bp.core.model import Model
+from manual_bp.core.names import listing
+from manual_bp.core.network import dashed
 from manual_bp.files import Data
-from manual_bp.model import Model, listing
-from manual_bp.network import dashed
 
 _ENDINGS = {
     "converged": "converged",

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manual_bp.network import Network
+from manual_bp.core.network import Network
 from manual_bp.primitives import Array
 
 

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manual_bp.backprop import cost_and_gradient, trace
-from manual_bp.compiled import Objective
-from manual_bp.compiled.schedule import Schedule
+from manual_bp.compiled import Objective, Schedule
+from manual_bp.core.functions import cost_and_gradient, trace
 from manual_bp.primitives import Array
 from manual_bp.verification.case import Case
 from manual_bp_reference import Derivatives, differences, embedding, precise, rounding

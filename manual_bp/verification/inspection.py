@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from manual_bp import equations
-from manual_bp.backprop import cost, predict
-from manual_bp.labels import is_one_hot
+from manual_bp.core.functions import cost, predict
+from manual_bp.core.labels import is_one_hot
 from manual_bp.verification.case import Case
 from manual_bp.verification.comparisons import Comparison, compare
 

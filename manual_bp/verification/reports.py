@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from manual_bp.network import dashed
+from manual_bp.core.network import dashed
 from manual_bp.verification.inspection import Inspection
 from manual_bp.verification.tally import WELL_CONDITIONED, Tally
 

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import DTypeLike
 
-from manual_bp.network import Network
+from manual_bp.core.network import Network
 from manual_bp.primitives import Array
 from manual_bp.variants import UNITS
 from manual_bp.verification.case import Case

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import manual_bp as mb
-from manual_bp.model import Columns, Model
+from manual_bp.core.model import Model
+from manual_bp.core.names import Columns
 
 ROOT = Path(__file__).parents[2]
 MODEL, NEW = ROOT / "tests/files/version1.npz", ROOT / "examples/data/new_bearings.csv"

@@ -3,8 +3,9 @@
 import pytest
 
 from manual_bp import Network
+from manual_bp.core.model import Model
+from manual_bp.core.names import Columns
 from manual_bp.files import read_data
-from manual_bp.model import Columns, Model
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ import pytest
 import scipy.io
 
 import manual_bp as mb
-from manual_bp.model import Columns, Model, Scaling
+from manual_bp.core.model import Model, Scaling
+from manual_bp.core.names import Columns
 
 VERSION_1 = Path(__file__).with_name("version1.npz")  # never write this file again
 RAW = np.random.default_rng(0).normal([5000, 5e-4], [2000, 2e-4], (50, 2))

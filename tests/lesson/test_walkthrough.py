@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import manual_bp as mb
+from manual_bp.core.tracing import quantities
 from manual_bp.lesson import Example, typesetting, walkthrough
-from manual_bp.tracing import quantities
 from manual_bp.variants import UNITS
 from tests.lesson.pages import example
 

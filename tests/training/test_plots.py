@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import manual_bp as mb
-from manual_bp.model import Model
+from manual_bp.core.model import Model
 from manual_bp.training import plots
 from manual_bp.training.samples import digits, xor
 

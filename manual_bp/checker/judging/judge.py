@@ -25,7 +25,7 @@ from manual_bp.checker.judging.probing import Calibration, Unjudged
 from manual_bp.checker.judging.survey import Survey
 from manual_bp.checker.options import Options
 from manual_bp.checker.report import Report
-from manual_bp.network import dashed
+from manual_bp.core.network import dashed
 
 _TOO_COARSE = 2e-3  # a tolerance that could hide a real mistake
 _TINY = 1e-5

@@ -4,7 +4,7 @@ from manual_bp.checker.judging.diagnosis import Diagnosis
 from manual_bp.checker.judging.model import Fault, Model
 from manual_bp.checker.judging.problems import Shape
 from manual_bp.checker.report import Mistake
-from manual_bp.network import dashed
+from manual_bp.core.network import dashed
 
 _FORMULAS = {
     "E3": "J = (1/m) Σ loss + (λ/2m) Σ ‖Θ̃‖², where Θ̃ is Θ without column 0",

@@ -12,7 +12,7 @@ from manual_bp.checker.styles import results
 from manual_bp.checker.styles.base import Style
 from manual_bp.checker.styles.ng import ADAPTER, Ng, order
 from manual_bp.checker.styles.transcript import Transcript
-from manual_bp.network import Network
+from manual_bp.core.network import Network
 
 
 class Native(Ng):

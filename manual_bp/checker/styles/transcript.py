@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from manual_bp.checker.exchange import Answer
-from manual_bp.network import Network
+from manual_bp.core.network import Network
 
 
 class Transcript:

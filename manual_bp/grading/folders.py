@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from manual_bp.checker.loading.source import SUFFIXES, read_cells
+from manual_bp.checker import SUFFIXES, read_cells
 
 _BACKPROP = re.compile(
     r"^\s*(def |function\b[^(]*?)\w*(nn_?cost|back_?prop|model_backward|backward_prop|and_grad"

@@ -6,8 +6,8 @@ Arrays come back in the type they were given in, uncopied, so that they may be m
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.arrays import first_entry, non_negative, real_array, require_finite
-from manual_bp.network import Network
+from manual_bp.core.arrays import first_entry, non_negative, real_array, require_finite
+from manual_bp.core.network import Network
 from manual_bp.primitives import Array
 
 _USE_ONE_HOT = "If Y holds class labels, convert them with one_hot(y, classes)."

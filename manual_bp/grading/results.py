@@ -13,11 +13,7 @@ from threading import Event
 
 import psutil
 
-from manual_bp.checker.checking import check_file
-from manual_bp.checker.exchange import Failure
-from manual_bp.checker.options import Options
-from manual_bp.checker.rendering import printable
-from manual_bp.checker.report import Report
+from manual_bp.checker import Failure, Options, Report, check_file, printable
 
 _DEAF = (signal.SIGINT, signal.SIG_IGN)
 _interrupted = Event()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from manual_bp.arrays import real_array, require_finite, working_dtype
+from manual_bp.core.arrays import real_array, require_finite, working_dtype
 from manual_bp.equations import Layers, Units
 from manual_bp.primitives import Array
 from manual_bp.variants import HIDDEN, OUTPUTS, UNITS

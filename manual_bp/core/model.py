@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manual_bp import equations
-from manual_bp.arrays import working_dtype
-from manual_bp.labels import as_labels, checked_classes, one_hot, winning_outputs
-from manual_bp.model.names import Columns, column_names, positions
-from manual_bp.network import Network
+from manual_bp.core.arrays import working_dtype
+from manual_bp.core.labels import as_labels, checked_classes, one_hot, winning_outputs
+from manual_bp.core.names import Columns, column_names, positions
+from manual_bp.core.network import Network
+from manual_bp.core.validation import checked_inputs, checked_targets
 from manual_bp.primitives import Array
-from manual_bp.validation import checked_inputs, checked_targets
 from manual_bp.variants import linear
 
 _BLOCK = 2**17  # activations in a block of rows

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manual_bp import equations
-from manual_bp.arrays import non_negative, working_dtype
+from manual_bp.core.arrays import non_negative, working_dtype
+from manual_bp.core.labels import as_labels, checked_classes, winning_outputs
+from manual_bp.core.network import Network
+from manual_bp.core.tracing import Trace
+from manual_bp.core.validation import checked_inputs, checked_problem
 from manual_bp.equations import Layers
-from manual_bp.labels import as_labels, checked_classes, winning_outputs
-from manual_bp.network import Network
 from manual_bp.primitives import Array
-from manual_bp.tracing import Trace
-from manual_bp.validation import checked_inputs, checked_problem
 
 
 def forward(net: Network, X: ArrayLike) -> Array:

@@ -1,6 +1,6 @@
 import pytest
 
-from manual_bp.checker.folders import submissions
+from manual_bp.grading import submissions
 from tests.checker.sources import source
 
 

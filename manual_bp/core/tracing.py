@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manual_bp.core.network import dashed
 from manual_bp.equations import Layers
-from manual_bp.network import dashed
 from manual_bp.primitives import Array
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 7  # beyond these, each array is summarised
