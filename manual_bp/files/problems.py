@@ -17,7 +17,7 @@ from manual_bp.files.writing import PathLike
 from manual_bp.primitives import Array
 
 
-class Problem(NamedTuple):
+class NetworkAndData(NamedTuple):
     """X and Y as the network sees them: a model file's scaling has been applied."""
 
     net: Network
@@ -34,7 +34,7 @@ def read_problem(
     hidden: str | None = None,
     output: str | None = None,
     loss: str | None = None,
-) -> Problem:
+) -> NetworkAndData:
     """Read both files. `hidden`, `output` and `loss` describe weights that come without them."""
     model, bare, _ = read_weights(weights, hidden=hidden, output=output, loss=loss)
     X, y, *_ = read_data(data, label=label, model=model)
@@ -47,7 +47,7 @@ def read_problem(
         if classes and y.ndim == 1:
             y = class_targets(y, classes, net.sizes[-1])
         Y = checked_targets(net, real_array(y, "y"), len(X))
-    return Problem(net, *model.scaled(X, Y), classes)
+    return NetworkAndData(net, *model.scaled(X, Y), classes)
 
 
 def _classes(y: Array, K: int) -> tuple[Any, ...] | None:

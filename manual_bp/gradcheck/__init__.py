@@ -5,6 +5,6 @@ and fitting.py measures one slope. diagnosis.py and patterns.py explain a wrong 
 """
 
 from manual_bp.gradcheck.check import assert_gradient, check_gradient
-from manual_bp.gradcheck.report import Block, Entry, Report
+from manual_bp.gradcheck.report import Block, Entry, GradientReport
 
-__all__ = ["Block", "Entry", "Report", "assert_gradient", "check_gradient"]
+__all__ = ["Block", "Entry", "GradientReport", "assert_gradient", "check_gradient"]

@@ -10,15 +10,15 @@ import numpy as np
 from manual_bp.gradcheck.blocks import confirm_together, is_vague, judge
 from manual_bp.gradcheck.corners import Surroundings, judge_non_finite
 from manual_bp.gradcheck.point import Point
-from manual_bp.gradcheck.problem import Problem
-from manual_bp.gradcheck.report import Block, Report
+from manual_bp.gradcheck.problem import Claim
+from manual_bp.gradcheck.report import Block, GradientReport
 from manual_bp.gradcheck.tree import Leaf
 from manual_bp.terminal import progress_bar
 
 _MANY = 32  # more blocks than this are first tried in groups
 
 
-def check_gradient(f: Callable[[Any], Any], grad: Callable[[Any], Any], x: Any) -> Report:
+def check_gradient(f: Callable[[Any], Any], grad: Callable[[Any], Any], x: Any) -> GradientReport:
     """Is `grad(x)` the gradient of the scalar function `f` at `x`?
 
     `x` is a number, an array (NumPy, JAX or PyTorch), or lists, tuples and dicts of them, and
@@ -32,12 +32,12 @@ def check_gradient(f: Callable[[Any], Any], grad: Callable[[Any], Any], x: Any) 
     """
     # Steps that overflow or leave the domain are part of the search, and no news to the user.
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        problem = Problem(f, grad, x)
+        problem = Claim(f, grad, x)
         leaves = [leaf for leaf in problem.tree.leaves if math.prod(leaf.shape)]
         if not math.isfinite(problem.value_at_x):
             blocks = [Block(leaf.name, leaf.shape, "undecided") for leaf in leaves]
             note = f"f(x) is {problem.value_at_x}, so it has no gradient there. Try another x."
-            return Report(tuple(blocks), problem.calls, (note,))
+            return GradientReport(tuple(blocks), problem.calls, (note,))
         widened = problem.widened and problem.narrow
         try:
             point = Point(problem, problem.tree.flat, problem.value_at_x, problem.gradient_at_x)
@@ -47,10 +47,10 @@ def check_gradient(f: Callable[[Any], Any], grad: Callable[[Any], Any], x: Any) 
         finally:
             problem.restore()
     notes = ("x is shorter than float64; f and grad were given it in float64.",) if widened else ()
-    return Report(tuple(blocks), problem.calls, notes)
+    return GradientReport(tuple(blocks), problem.calls, notes)
 
 
-def assert_gradient(f: Callable[[Any], Any], grad: Callable[[Any], Any], x: Any) -> Report:
+def assert_gradient(f: Callable[[Any], Any], grad: Callable[[Any], Any], x: Any) -> GradientReport:
     """`check_gradient` for tests: raise AssertionError, with the report, unless it is correct."""
     __tracebackhide__ = True  # pytest then points at the caller's line
     report = check_gradient(f, grad, x)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from manual_bp.gradcheck.fitting import SPARSE, Fit, Stencil, norm
-from manual_bp.gradcheck.problem import Problem
+from manual_bp.gradcheck.problem import Claim
 from manual_bp.primitives import Array
 
 Index = slice | Array  # some entries of the flat vector
@@ -18,7 +18,7 @@ DOUBLE, SINGLE, HALF = 1e-10, 2e-6, 5e-3
 
 
 class Point:
-    def __init__(self, problem: Problem, x: Array, value: float, gradient: Array) -> None:
+    def __init__(self, problem: Claim, x: Array, value: float, gradient: Array) -> None:
         self.problem, self.x, self.value, self.gradient = problem, x, value, gradient
         self.rng = np.random.default_rng(0)
         # Nothing says whether a small entry is small by nature or by chance, so there are two

@@ -13,7 +13,7 @@ from manual_bp.gradcheck.tree import Tree, is_narrow, to_array
 from manual_bp.primitives import Array
 
 
-class Problem:
+class Claim:
     """Every call gets a new copy of x, and every result is copied before the next call."""
 
     def __init__(self, f: Callable[[Any], Any], grad: Callable[[Any], Any], x: Any) -> None:

@@ -66,7 +66,7 @@ class Block:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class GradientReport:
     """True if the gradient is correct. Print it, or leave it at the end of a notebook's cell."""
 
     blocks: tuple[Block, ...]

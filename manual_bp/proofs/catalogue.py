@@ -1,5 +1,7 @@
 """Every theorem, and what they do and do not establish together."""
 
+from typing import NamedTuple
+
 from manual_bp.proofs import layers, units
 from manual_bp.proofs.derivation import Derivation
 from manual_bp.proofs.misprints import Refutation, refutations
@@ -74,3 +76,17 @@ def code_theorems() -> list[CodeTheorem]:
 
 def theorems(networks: list[CodeTheorem] | None = None) -> list[Theorem]:
     return [*derivations(), *(networks or code_theorems()), *refutations()]
+
+
+class Result(NamedTuple):
+    theorem: Theorem
+    flaw: str | None
+
+    @property
+    def ok(self) -> bool:
+        return self.flaw is None
+
+    @property
+    def status(self) -> str:
+        done = "refuted" if self.theorem.part == "misprints" else "proved"
+        return done if self.ok else f"NOT {done.upper()}"

@@ -5,8 +5,7 @@ from typing import Any
 
 import sympy
 
-from manual_bp.proofs import Result
-from manual_bp.proofs.catalogue import INDUCTION, SCOPE
+from manual_bp.proofs.catalogue import INDUCTION, SCOPE, Result
 from manual_bp.proofs.definitions import stated
 from manual_bp.proofs.derivation import Derivation
 from manual_bp.proofs.misprints import Refutation

@@ -19,7 +19,7 @@ from manual_bp.files import require_memory
 from manual_bp.primitives import Array
 from manual_bp.training.coordinates import Coordinates, TanhCoordinates
 from manual_bp.training.monitor import Diverged, Monitor
-from manual_bp.training.optimisers import OPTIMISERS, Report, Schedule
+from manual_bp.training.optimisers import OPTIMISERS, Report, Settings
 from manual_bp.training.preparation import checked_examples, hold_out, read_targets, standardise
 
 
@@ -91,7 +91,7 @@ def train(
     m = len(inputs)
     lam = min(0.1, m / 1000) if lam is None else non_negative(lam, "lam")
     learning_rate = learning_rate or _default_rate(optimizer, net)
-    schedule = Schedule(
+    settings = Settings(
         iterations, learning_rate, batch_size or (200 if optimizer == "adam" else m), m, rng
     )
     as_tanh = optimizer == "lbfgs" and activation == "sigmoid"
@@ -104,7 +104,7 @@ def train(
         with np.errstate(all="ignore"):
             monitor = Monitor(objective, unseen, patience, net.unroll())
             with monitor.watching(), _shown(monitor.report, iterations, progress) as report:
-                OPTIMISERS[optimizer](monitor.objective, net.unroll(), schedule, report)
+                OPTIMISERS[optimizer](monitor.objective, net.unroll(), settings, report)
     except Diverged as error:
         raise Diverged(
             f"{error} {_likely_cause(optimizer, learning_rate, lam / m, inputs, Y)}"

@@ -15,7 +15,7 @@ Report = Callable[[Array, float], None]  # (weights, J)
 Update = Callable[[Array, Array], Array]  # (weights, gradient) -> weights
 
 
-class Schedule(NamedTuple):
+class Settings(NamedTuple):
     iterations: int
     alpha: float
     batch_size: int
@@ -23,30 +23,30 @@ class Schedule(NamedTuple):
     rng: np.random.Generator
 
 
-def lbfgs(objective: Objective, flat: Array, schedule: Schedule, report: Report) -> None:
-    options = {"maxiter": schedule.iterations, "maxfun": math.inf, "gtol": 1e-7, "ftol": 1e-12}
+def lbfgs(objective: Objective, flat: Array, settings: Settings, report: Report) -> None:
+    options = {"maxiter": settings.iterations, "maxfun": math.inf, "gtol": 1e-7, "ftol": 1e-12}
     _minimize(objective, flat, report, "L-BFGS-B", options)
 
 
-def cg(objective: Objective, flat: Array, schedule: Schedule, report: Report) -> None:
+def cg(objective: Objective, flat: Array, settings: Settings, report: Report) -> None:
     """Polak and Ribière's conjugate gradient, as in the course's fmincg."""
-    _minimize(objective, flat, report, "CG", {"maxiter": schedule.iterations, "gtol": 1e-7})
+    _minimize(objective, flat, report, "CG", {"maxiter": settings.iterations, "gtol": 1e-7})
 
 
-def gd(objective: Objective, flat: Array, schedule: Schedule, report: Report) -> None:
-    _iterate(objective, flat, schedule, report, lambda w, grad: descend(w, grad, schedule.alpha))
+def gd(objective: Objective, flat: Array, settings: Settings, report: Report) -> None:
+    _iterate(objective, flat, settings, report, lambda w, grad: descend(w, grad, settings.alpha))
 
 
-def adam(objective: Objective, flat: Array, schedule: Schedule, report: Report) -> None:
+def adam(objective: Objective, flat: Array, settings: Settings, report: Report) -> None:
     mean, square, t = np.zeros_like(flat), np.zeros_like(flat), 0
 
     def update(weights: Array, grad: Array) -> Array:
         nonlocal t
         t += 1
-        adam_step(weights, grad, mean, square, schedule.alpha, t)
+        adam_step(weights, grad, mean, square, settings.alpha, t)
         return weights
 
-    _iterate(objective, flat, schedule, report, update)
+    _iterate(objective, flat, settings, report, update)
 
 
 OPTIMISERS = {"lbfgs": lbfgs, "cg": cg, "gd": gd, "adam": adam}
@@ -69,19 +69,19 @@ def _minimize(
 
 
 def _iterate(
-    objective: Objective, flat: Array, schedule: Schedule, report: Report, update: Update
+    objective: Objective, flat: Array, settings: Settings, report: Report, update: Update
 ) -> None:
     """An iteration is one pass over the examples. In batches, its cost is their mean."""
-    m, size = schedule.examples, schedule.batch_size
+    m, size = settings.examples, settings.batch_size
     if size >= m:
         _, grad = objective(flat)
-        for _ in range(schedule.iterations):
+        for _ in range(settings.iterations):
             flat = update(flat, grad)
             J, grad = objective(flat)
             report(flat, J)
         return
-    for _ in range(schedule.iterations):
-        order, total = schedule.rng.permutation(m), 0.0
+    for _ in range(settings.iterations):
+        order, total = settings.rng.permutation(m), 0.0
         for rows in np.array_split(order, math.ceil(m / size)):  # no small, noisy last batch
             J, grad = objective(flat, rows)
             flat = update(flat, grad)

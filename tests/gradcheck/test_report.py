@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import manual_bp as mb
-from manual_bp.gradcheck import Block, Entry, Report
+from manual_bp.gradcheck import Block, Entry, GradientReport
 
-REPORT = Report(
+REPORT = GradientReport(
     (
         Block("x['W']", (2, 3), "wrong", difference=1e-6, notes=("Only here.",),
               entries=(Entry((1, 2), 0.2500003, 0.25, 2e-12),)),
@@ -38,7 +38,7 @@ def test_the_html_keeps_names_as_text():
 def test_a_long_report_shows_the_worst_blocks():
     blocks = [Block(f"x[{i}]", (), "correct", 1e-9, (i + 1) * 1e-12) for i in range(100)]
     blocks[40] = Block("x[40]", (), "wrong")
-    text = str(Report(tuple(blocks), calls=9))
+    text = str(GradientReport(tuple(blocks), calls=9))
     assert re.findall(r"x\[(\d+)\]", text) == ["40", "97", "98", "99"]
     assert "96 more blocks" in text
 

@@ -6,7 +6,7 @@ from sklearn.neural_network._stochastic_optimizers import AdamOptimizer
 
 import manual_bp as mb
 from manual_bp.training.monitor import Monitor
-from manual_bp.training.optimisers import Schedule, adam, gd
+from manual_bp.training.optimisers import Settings, adam, gd
 
 X = np.random.default_rng(0).normal(size=(30, 2))
 Y = (X[:, 0] > X[:, 1]).astype(int)
@@ -31,7 +31,7 @@ def test_adam_agrees_with_scikit_learn():
         return 0.0, 1e6 * np.array([1, 5, 20]) * flat
 
     path, theirs = [], [np.ones(3)]
-    adam(bowl, np.ones(3), Schedule(30, 0.01, 1, 1, None), lambda w, _: path.append(w.copy()))
+    adam(bowl, np.ones(3), Settings(30, 0.01, 1, 1, None), lambda w, _: path.append(w.copy()))
     reference = AdamOptimizer(theirs, 0.01)
     for ours in path:
         reference.update_params(theirs, [bowl(theirs[0])[1]])
@@ -50,7 +50,7 @@ def test_each_pass_takes_every_example_once_in_a_new_order():
     gd(
         objective,
         np.ones(1),
-        Schedule(2, 0.1, 4, 10, np.random.default_rng(0)),
+        Settings(2, 0.1, 4, 10, np.random.default_rng(0)),
         lambda _, J: costs.append(J),
     )
     first, second = np.concatenate(batches).reshape(2, 10).tolist()

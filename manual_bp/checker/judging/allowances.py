@@ -7,7 +7,7 @@ import numpy as np
 
 from manual_bp.checker.exchange import Variant
 from manual_bp.checker.judging.faults import Step
-from manual_bp.checker.judging.model import Fault, Model, Run
+from manual_bp.checker.judging.model import Fault, Hypothesis, Run
 from manual_bp.primitives import Array
 
 MAX_EPSILON = 1.1e-3
@@ -23,13 +23,15 @@ _WEIGHTS: dict[str, Callable[[int], float]] = {
 _PLACES = ((1, 1), (0, 1), (1, 0), (1, -1))
 
 
-def readings(variant: Variant, strict: bool) -> Iterator[Model]:
+def readings(variant: Variant, strict: bool) -> Iterator[Hypothesis]:
     """The right ways to compute this variant."""
-    yield Model(variant)
+    yield Hypothesis(variant)
     if variant[2] == "squared" and not strict:
         for words, weight in _WEIGHTS.items():
             weighted = partial(_weighted, weight)
-            yield Model(variant, tuple(Fault("", s, weighted, words) for s in ("loss", "delta")))
+            yield Hypothesis(
+                variant, tuple(Fault("", s, weighted, words) for s in ("loss", "delta"))
+            )
 
 
 def _weighted(weight: Callable[[int], float], step: Step, run: Run, x: Array, y: Array) -> Array:

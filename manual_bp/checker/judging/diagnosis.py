@@ -16,7 +16,7 @@ from manual_bp.checker.exchange import Problem
 from manual_bp.checker.judging import allowances, faults
 from manual_bp.checker.judging.comparison import BLOCKS, Tolerance, gap, size
 from manual_bp.checker.judging.factors import Factor, Observation, data_faults, fit, penalty_fault
-from manual_bp.checker.judging.model import Fault, Model, Result
+from manual_bp.checker.judging.model import Fault, Hypothesis, Result
 from manual_bp.primitives import Array
 
 _LOOSE = 3e-4  # to name a gross mistake in code that also has an ε somewhere
@@ -32,7 +32,7 @@ class Sample(NamedTuple):
 class Explanation:
     """A model of the code's cost, or of its gradient."""
 
-    model: Model
+    model: Hypothesis
     complete: bool
     tolerance: float
 
@@ -62,7 +62,7 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(
-    model: Model, samples: Sequence[Sample], fresh: Sequence[Sample], tolerance: Tolerance
+    model: Hypothesis, samples: Sequence[Sample], fresh: Sequence[Sample], tolerance: Tolerance
 ) -> Diagnosis:
     """Fit on `samples`, and keep only what then predicts `fresh`. All are of one size."""
     return Diagnosis(
@@ -75,7 +75,11 @@ class _Side:
     step: str  # where an ε would be
 
     def __init__(
-        self, model: Model, samples: Sequence[Sample], fresh: Sequence[Sample], tolerance: float
+        self,
+        model: Hypothesis,
+        samples: Sequence[Sample],
+        fresh: Sequence[Sample],
+        tolerance: float,
     ) -> None:
         self.model, self.tolerance = model, tolerance
         usable = [s for s in samples if self.parts(s.result)]
@@ -88,11 +92,11 @@ class _Side:
     def parts(self, result: Result) -> list[Any]:
         raise NotImplementedError
 
-    def data_term(self) -> Iterator[tuple[Model, list[Factor]]]:
+    def data_term(self) -> Iterator[tuple[Hypothesis, list[Factor]]]:
         """Models that fit where λ = 0, each with the factor on each of its parts."""
         raise NotImplementedError
 
-    def penalty(self, model: Model, factors: list[Factor]) -> Model | None:
+    def penalty(self, model: Hypothesis, factors: list[Factor]) -> Hypothesis | None:
         raise NotImplementedError
 
     def explain(self) -> Explanation:
@@ -116,11 +120,11 @@ class _Side:
                 return Explanation(model, False, self.tolerance)
         return Explanation(self.model, False, self.tolerance)
 
-    def _harmless(self) -> Iterator[Model]:
+    def _harmless(self) -> Iterator[Hypothesis]:
         guarded = map(self._with_epsilon, allowances.epsilons(self.model.variant, self.step))
         return (m for m in chain([self.model], guarded) if m and self.predicts(m, self.plain))
 
-    def _with_epsilon(self, fault: Callable[[float], Fault]) -> Model | None:
+    def _with_epsilon(self, fault: Callable[[float], Fault]) -> Hypothesis | None:
         """Newton's method for the ε that gives the first sample."""
         problem, result = self.plain[0]
 
@@ -137,7 +141,7 @@ class _Side:
                 return None
         return self.model.plus([fault(epsilon)])
 
-    def predicts(self, model: Model, samples: Sequence[Sample]) -> bool:
+    def predicts(self, model: Hypothesis, samples: Sequence[Sample]) -> bool:
         for problem, result in samples:
             ours = self.parts(model(problem))
             if not ours or max(map(gap, self.parts(result), ours)) > self.tolerance:
@@ -154,7 +158,7 @@ class _Cost(_Side):
     def parts(self, result: Result) -> list[Any]:
         return [] if result.cost is None else [result.cost]
 
-    def data_term(self) -> Iterator[tuple[Model, list[Factor]]]:
+    def data_term(self) -> Iterator[tuple[Hypothesis, list[Factor]]]:
         factor = fit([self.observe(r.cost, self.model(p).cost, p, r.cost) for p, r in self.plain])
         if factor and factor.k:
             yield self.model.plus(data_faults(factor, self.sizes)), [factor]
@@ -162,7 +166,7 @@ class _Cost(_Side):
         if self.predicts(unbracketed, self.plain):
             yield unbracketed, [Factor()]
 
-    def penalty(self, model: Model, factors: list[Factor]) -> Model | None:
+    def penalty(self, model: Hypothesis, factors: list[Factor]) -> Hypothesis | None:
         for structure in [[], *([fault] for fault in faults.cost_penalty_faults(self.depth))]:
             trial, observations = model.plus(structure), []
             for problem, result in self.penalised:
@@ -180,7 +184,7 @@ class _Gradient(_Side):
     def parts(self, result: Result) -> list[Any]:
         return result.grads or []
 
-    def data_term(self) -> Iterator[tuple[Model, list[Factor]]]:
+    def data_term(self) -> Iterator[tuple[Hypothesis, list[Factor]]]:
         problem, result = self.plain[0]
         singles = self._distinct(faults.backward_faults(self.model.variant, self.depth))
         if result.answer.mutated:
@@ -210,7 +214,7 @@ class _Gradient(_Side):
                 kept.append([fault])
         return kept
 
-    def _fingerprint(self, model: Model, problem: Problem) -> tuple[str, ...] | None:
+    def _fingerprint(self, model: Hypothesis, problem: Problem) -> tuple[str, ...] | None:
         return tuple(f"{np.sum(g**2):.9g}" for g in self.parts(model(problem))) or None
 
     def _parallel(self, theirs: Array, ours: Array) -> bool:
@@ -218,7 +222,9 @@ class _Gradient(_Side):
         with np.errstate(all="ignore"):
             return gap(b * (np.vdot(a, b) / np.vdot(b, b)), a, size(theirs)) <= self.tolerance
 
-    def _scaled(self, model: Model, layout: list[Fault]) -> Iterator[tuple[Model, list[Factor]]]:
+    def _scaled(
+        self, model: Hypothesis, layout: list[Fault]
+    ) -> Iterator[tuple[Hypothesis, list[Factor]]]:
         views = [(p, _unscrambled(r, layout), self.parts(model(p))) for p, r in self.plain]
         scales: list[Fault] = []
         factors: list[Factor] = []
@@ -230,7 +236,7 @@ class _Gradient(_Side):
             factors += [factor] * (block == "weights")
         yield model.plus([*scales, *layout]), factors
 
-    def penalty(self, model: Model, factors: list[Factor]) -> Model | None:
+    def penalty(self, model: Hypothesis, factors: list[Factor]) -> Hypothesis | None:
         layout = [fault for fault in model.faults if fault.step == "cost_and_gradient"]
         for l in range(self.depth):
             for structure in [[], *([fault] for fault in faults.gradient_penalty_faults(l + 1))]:

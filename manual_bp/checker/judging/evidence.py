@@ -12,7 +12,7 @@ import numpy as np
 from manual_bp.checker.exchange import Problem
 from manual_bp.checker.judging.comparison import BLOCKS, gap, size
 from manual_bp.checker.judging.faults import LAST_EXAMPLE, output_faults
-from manual_bp.checker.judging.model import Model
+from manual_bp.checker.judging.model import Hypothesis
 from manual_bp.primitives import Array
 
 RECOGNISED = 0.9  # no less comes from a forward pass that is the model's
@@ -21,7 +21,7 @@ RECOGNISED = 0.9  # no less comes from a forward pass that is the model's
 class Expectation:
     """One model's results on the probes."""
 
-    def __init__(self, model: Model, probes: list[Problem], strict: bool) -> None:
+    def __init__(self, model: Hypothesis, probes: list[Problem], strict: bool) -> None:
         self.model = model
         self.results = [model(probe) for probe in probes]
         self.costs = np.array([result.cost for result in self.results])

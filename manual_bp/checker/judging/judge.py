@@ -20,7 +20,7 @@ from manual_bp.checker.judging.comparison import (
 )
 from manual_bp.checker.judging.diagnosis import Diagnosis, Explanation, Sample, diagnose
 from manual_bp.checker.judging.location import compare_blocks, where_to_look
-from manual_bp.checker.judging.model import Model
+from manual_bp.checker.judging.model import Hypothesis
 from manual_bp.checker.judging.probing import Calibration, Unjudged
 from manual_bp.checker.judging.survey import Survey
 from manual_bp.checker.options import Options
@@ -143,7 +143,7 @@ class _Trial:
         return found
 
     def _diagnose_at(
-        self, sample: Sample, models: list[Model]
+        self, sample: Sample, models: list[Hypothesis]
     ) -> tuple[Sample, Diagnosis, list[Sample]]:
         samples, fresh = self.survey.around(sample)
         found = []

@@ -70,12 +70,12 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Model:
+class Hypothesis:
     variant: Variant
     faults: tuple[Fault, ...] = ()  # a later one wraps an earlier one
 
-    def plus(self, faults: Iterable[Fault]) -> "Model":
-        return Model(self.variant, (*self.faults, *faults))
+    def plus(self, faults: Iterable[Fault]) -> "Hypothesis":
+        return Hypothesis(self.variant, (*self.faults, *faults))
 
     def __call__(self, problem: Problem) -> Result:
         """A fault that cannot occur in layers of these widths gives an empty result."""

@@ -13,7 +13,7 @@ from manual_bp.checker.exchange import RAN, Answer, Candidate, Failure, Form, Su
 from manual_bp.checker.judging.allowances import readings
 from manual_bp.checker.judging.comparison import Tolerance, agree
 from manual_bp.checker.judging.evidence import RECOGNISED, Expectation, outlines
-from manual_bp.checker.judging.model import Model, Result
+from manual_bp.checker.judging.model import Hypothesis, Result
 from manual_bp.checker.judging.problems import Shape, draw
 from manual_bp.checker.judging.subject import Reading, Subject
 from manual_bp.checker.options import Options
@@ -34,7 +34,7 @@ class Unjudged(Exception):
 class Calibration:
     subject: Subject
     shape: Shape
-    models: list[Model]  # what the code may mean, likeliest first
+    models: list[Hypothesis]  # what the code may mean, likeliest first
     score: float
     exact: bool
     cost_failure: Failure | None
@@ -54,7 +54,7 @@ class _Attempt(NamedTuple):
 
 class _Pairing(NamedTuple):
     score: float
-    model: Model
+    model: Hypothesis
     gradient: Reading
     cost: Reading | None
 

@@ -1,7 +1,7 @@
 """Each mistake in plain words, with the equation that it breaks and the cure."""
 
 from manual_bp.checker.judging.diagnosis import Diagnosis
-from manual_bp.checker.judging.model import Fault, Model
+from manual_bp.checker.judging.model import Fault, Hypothesis
 from manual_bp.checker.judging.problems import Shape
 from manual_bp.checker.report import Mistake
 from manual_bp.core.network import dashed
@@ -157,7 +157,7 @@ def _layers(faults: list[Fault], depth: int) -> str:
     return only if len(layers) == depth else f" of {', '.join(f'Θ{l}' for l in layers)}{only}"
 
 
-def units(model: Model) -> list[str]:
+def units(model: Hypothesis) -> list[str]:
     hidden, output, loss = model.variant
     weighting = next((f" {fault.detail}" for fault in model.faults), "")
     loss = "cross-entropy" if loss == "cross_entropy" else f"squared error{weighting}"
