@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from manual_bp.gradcheck.comparing import find_pattern
+from manual_bp.gradcheck.fitting import Estimate
 from manual_bp.gradcheck.point import Point
 from manual_bp.gradcheck.tree import Leaf
 from manual_bp.gradcheck.trial import Finding
@@ -40,7 +42,10 @@ def recognise(leaf: Leaf, whole: list[Finding], singles: list[Finding]) -> Patte
     evidence = sum(finding.accuses for finding in findings)
     if evidence < 2:
         return None
-    for pattern, repaired in _rearrangements(point, leaf, claims):
+    estimate = Estimate(slopes, errors)
+    if found := find_pattern(claims, estimate, point.leeway, lambda g: list(along_lines(g))):
+        return found.name, found.factor, f"grad {found.words}."
+    for pattern, repaired in _misplacements(point, leaf, claims):
         if fits(along_lines(repaired)):
             return pattern
 
@@ -53,9 +58,6 @@ def recognise(leaf: Leaf, whole: list[Finding], singles: list[Finding]) -> Patte
         telling = np.count_nonzero(term) > 1 or term.size == 1  # one odd entry is no pattern
         return float(c) if telling and fits(claimed + c * effect) else None
 
-    if (c := multiple(claims)) and abs(1 + c) > 1e-12:
-        factor = 1 / (1 + c)
-        return "factor", factor, f"grad is {_in_words(factor)} the true gradient."
     if evidence < 4:
         return None
     if c := multiple(point.x[leaf.span]):
@@ -65,37 +67,14 @@ def recognise(leaf: Leaf, whole: list[Finding], singles: list[Finding]) -> Patte
     return None
 
 
-def _rearrangements(point: Point, leaf: Leaf, claims: Array) -> Iterator[tuple[Pattern, Array]]:
+def _misplacements(point: Point, leaf: Leaf, claims: Array) -> Iterator[tuple[Pattern, Array]]:
     """Mistakes with no free parameter, each with what the true gradient would then be."""
-    yield ("sign", -1.0, "grad has the wrong sign."), -claims
-    if claims.ndim > 1:
-        square = claims.shape == claims.T.shape
-        if square:
-            yield ("transpose", None, "grad is the transpose of the true gradient."), claims.T
-        order = "order", None, "grad has the right numbers, reshaped in the wrong order (C or F)."
-        yield order, claims.ravel().reshape(claims.shape, order="F")
-        yield order, claims.ravel(order="F")
-        if square and claims.ndim == 2:
-            note = "f reads one triangle of this matrix, and grad takes it as symmetric. "
-            folded = claims + claims.T - np.diag(claims.diagonal())
-            for triangle in np.tril(folded), np.triu(folded):
-                yield ("triangle", None, note + "Start f with A = (A + A.T) / 2."), triangle
-    for axis in range(claims.ndim):
-        if claims.shape[axis] > 2:
-            note = f"grad is reversed along axis {axis}."
-            yield ("reversed", None, note), np.flip(claims, axis)
-            for shift in 1, -1:
-                note = f"grad is shifted by one place along axis {axis}."
-                yield ("shifted", None, note), np.roll(claims, shift, axis)
+    if claims.ndim == 2 and claims.shape == claims.T.shape:
+        note = "f reads one triangle of this matrix, and grad takes it as symmetric. "
+        folded = claims + claims.T - np.diag(claims.diagonal())
+        for triangle in np.tril(folded), np.triu(folded):
+            yield ("triangle", None, note + "Start f with A = (A + A.T) / 2."), triangle
     for other in point.problem.tree.leaves:
         if other is not leaf and other.shape == leaf.shape:
             note = f"Its true gradient is the one that grad gives for {other.name}."
             yield ("swapped", None, note), point.gradient[other.span]
-
-
-def _in_words(factor: float) -> str:
-    if abs(factor - 1) < 1e-3:
-        return f"1 {'+' if factor > 1 else '−'} {abs(factor - 1):.2g} times"
-    if abs(factor) < 0.9 and abs(1 / factor - round(1 / factor)) < 1e-3:
-        return f"{'−' if factor < 0 else ''}1/{abs(round(1 / factor))} of"
-    return f"{factor:.5g} times"

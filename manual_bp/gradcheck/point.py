@@ -1,11 +1,12 @@
 """The point under test, and the straight lines through it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from manual_bp.gradcheck.comparing import DOUBLE, HALF, SINGLE
 from manual_bp.gradcheck.fitting import SPARSE, Fit, Stencil, norm
 from manual_bp.gradcheck.problem import Claim
 from manual_bp.primitives import Array
@@ -13,8 +14,6 @@ from manual_bp.primitives import Array
 Index = slice | Array  # some entries of the flat vector
 
 FINEST = 2.0**-47  # a shorter step would hardly move x
-# How far a right gradient may stray, relatively, when it is computed in 64, 32 or 16 bits.
-DOUBLE, SINGLE, HALF = 1e-10, 2e-6, 5e-3
 
 
 class Point:
@@ -94,7 +93,11 @@ class Line:
             values.append(self.value(t))
             if not math.isfinite(values[-1]):
                 return Fit(stencil, step)
-        return stencil.fit(np.array(values), step)
+        fit = stencil.fit(np.array(values), step)
+        if fit.change == 0 and float(single := np.float32(values[0])) == values[0] != 0:
+            digit = float(np.spacing(abs(single)))  # even a round number may be a rounded one
+            return replace(fit, error=max(fit.error, digit / abs(step) * 4), rounding=digit / 3)
+        return fit
 
     def jump(self, step: float) -> float:
         """The height of a break in f within ±step, or of its noise; near 0 if f is continuous.
