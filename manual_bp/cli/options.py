@@ -1,5 +1,6 @@
 """Options that several commands share. Each command gives its own defaults."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -58,3 +59,24 @@ Seed = Annotated[
     int, Option("--seed", metavar="N", min=0, help="The same seed gives the same result.")
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def parse_widths(text: str, option: str, *, hidden: bool = False) -> tuple[int, ...]:
+    """The widths of two or more layers or, with `hidden`, of any number of hidden layers.
+
+    >>> parse_widths("400-25-10", "--layers"), parse_widths("64, 32", "--hidden", hidden=True)
+    ((400, 25, 10), (64, 32))
+    """
+    listed = text.strip().strip("[]()").strip()
+    if hidden and listed.lower() in ("", "0", "none"):
+        return ()
+    words = re.split(r"\s*[-,x×]\s*|\s+", listed)
+    if all(re.fullmatch("[1-9][0-9]{0,8}", word) for word in words) and (hidden or len(words) > 1):
+        return tuple(map(int, words))
+    expected = (
+        "widths, such as 25 or 64,32, or 0 for none"
+        if hidden
+        else "two or more widths, each at least 1, such as 3,4,2"
+    )
+    cure = " --activation chooses the units." if hidden and listed.isalpha() else ""
+    raise ValueError(f"{option} takes {expected}, but it is {text!r}.{cure}")

@@ -14,17 +14,23 @@ from manual_bp.core.tracing import Trace
 from manual_bp.core.validation import checked_inputs, checked_problem
 from manual_bp.equations import Layers
 from manual_bp.primitives import Array
+from manual_bp.variants import linear
 
 
 def forward(net: Network, X: ArrayLike) -> Array:
     """h, of shape (m, K), for X of shape (m, s_1) with no column of ones (E1, E2)."""
-    return np.concatenate([h for _, h in _last_layer(net, checked_inputs(net, X))])
+    return np.concatenate([net.units.output(z) for (z,) in _logits(net, checked_inputs(net, X))])
+
+
+def logits(net: Network, X: ArrayLike) -> Array:
+    """z^(L), of shape (m, K): what the output units are given."""
+    return np.concatenate([z for (z,) in _logits(net, checked_inputs(net, X))])
 
 
 def predict(net: Network, X: ArrayLike, classes: Iterable[Any] | None = None) -> Array:
     """Each example's class: the index of its largest output, or that entry of `classes` (E10)."""
-    blocks, K = _last_layer(net, checked_inputs(net, X)), net.sizes[-1]
-    winners = np.concatenate([winning_outputs(z, net.units) for z, _ in blocks])
+    blocks, K = _logits(net, checked_inputs(net, X)), net.sizes[-1]
+    winners = np.concatenate([winning_outputs(z, net.units) for (z,) in blocks])
     if classes is None:
         return winners
     labels = checked_classes(classes)
@@ -36,7 +42,7 @@ def predict(net: Network, X: ArrayLike, classes: Iterable[Any] | None = None) ->
 def cost(net: Network, X: ArrayLike, Y: ArrayLike, lam: float = 0.0) -> float:
     """J, for targets Y of shape (m, K) and the regularisation strength λ (E3)."""
     X, Y, lam = checked_problem(net, X, Y, lam)
-    loss = sum(float(net.units.loss(z, y).sum()) for z, _, y in _last_layer(net, X, Y))
+    loss = sum(float(net.units.loss(z, y).sum()) for z, y in _logits(net, X, Y))
     return float(equations.cost(loss, _Theta(net, X), lam, len(X)))
 
 
@@ -46,7 +52,7 @@ def cost_and_gradient(
     """J, and ∂J/∂Θ for each of `net.thetas`, in its shape (E1 to E8)."""
     X, Y, lam = checked_problem(net, X, Y, lam)
     Theta, m = _Theta(net, X), len(X)
-    sums = (equations.backprop(Theta, x, y, net.units) for x, y in _blocks(net, X, Y))
+    sums = (equations.backprop(Theta, x, y, net.units) for x, y in row_blocks(net, X, Y))
     loss, Delta = next(sums)
     for more_loss, more in sums:  # in float64, or a long sum of float32 would drift
         loss = float(loss) + float(more_loss)
@@ -82,7 +88,7 @@ def _Theta(net: Network, X: Array) -> Layers:
     return {l: theta.astype(dtype, copy=False) for l, theta in net.Theta.items()}
 
 
-def _blocks(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
+def row_blocks(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
     """The examples in blocks of rows, so that each layer's arrays stay in cache."""
     dtype = working_dtype(net.dtype, X.dtype)
     rows = 24_000 // max(8, *net.sizes[1:]) if max(net.sizes) <= 64 else 4096
@@ -94,9 +100,9 @@ def _blocks(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
         yield [array[start : start + rows].astype(dtype, copy=False) for array in (X, *more)]
 
 
-def _last_layer(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
-    """For each block: z^(L), h, and its rows of `more`."""
+def _logits(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
+    """For each block: z^(L), and its rows of `more`."""
     Theta, L = _Theta(net, X), len(net.sizes)
-    for block, *rest in _blocks(net, X, *more):
-        z, a = equations.forward(Theta, block, net.units)
-        yield [z[L], a[L], *rest]
+    units = net.units._replace(output=linear)
+    for block, *rest in row_blocks(net, X, *more):
+        yield [equations.forward(Theta, block, units)[0][L], *rest]
