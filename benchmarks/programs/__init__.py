@@ -1,0 +1,1 @@
+"""`manual-bp check` on public programs, on faults planted in them, and on large runs."""
