@@ -15,13 +15,13 @@ import numpy as np
 import manual_bp as mb
 from benchmarks.checker.cases import cases
 from benchmarks.checker.templates import TEMPLATES
-from manual_bp.checker.judging.calibration import calibrate
-from manual_bp.checker.judging.comparison import Tolerance, agree
-from manual_bp.checker.judging.survey import Survey
-from manual_bp.checker.loading.program import from_file
 from manual_bp.checker.options import Options
-from manual_bp.checker.running.harness import Harness
-from manual_bp.checker.running.octave import octave_file
+from manual_bp.checker.recognise.harness import Harness
+from manual_bp.checker.recognise.judging.calibration import calibrate
+from manual_bp.checker.recognise.judging.comparison import Tolerance, agree
+from manual_bp.checker.recognise.judging.survey import Survey
+from manual_bp.checker.recognise.octave import octave_file
+from manual_bp.checker.recognise.program import from_file
 from manual_bp.terminal import progress_bar
 from manual_bp_reference import forward
 

@@ -5,9 +5,9 @@ hosts them, and judging/ compares and explains. exchange.py is all that the two 
 """
 
 from manual_bp.checker.checking import check, check_file
-from manual_bp.checker.exchange import Failure
 from manual_bp.checker.loading.source import SUFFIXES, read_cells
 from manual_bp.checker.options import Options
+from manual_bp.checker.recognise.exchange import Failure
 from manual_bp.checker.rendering import printable
 from manual_bp.checker.report import Report
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from manual_bp.checker.exchange import Failure, Stopped
-from manual_bp.checker.judging.judge import judge
-from manual_bp.checker.loading.program import from_object
 from manual_bp.checker.loading.source import SUFFIXES
 from manual_bp.checker.options import Options
+from manual_bp.checker.recognise.exchange import Failure, Stopped
+from manual_bp.checker.recognise.harness import Harness
+from manual_bp.checker.recognise.judging.judge import judge
+from manual_bp.checker.recognise.octave import octave_file
+from manual_bp.checker.recognise.program import from_object
 from manual_bp.checker.report import Report
-from manual_bp.checker.running.harness import Harness
-from manual_bp.checker.running.octave import octave_file
 from manual_bp.checker.running.python import python_file
 
 

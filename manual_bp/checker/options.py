@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from os import PathLike
 from os.path import isfile
 
-from manual_bp.checker.exchange import Variant
-from manual_bp.checker.styles import STYLES
-from manual_bp.checker.styles.roles import ROLES
+from manual_bp.checker.recognise.exchange import Variant
+from manual_bp.checker.recognise.styles import STYLES
+from manual_bp.checker.recognise.styles.roles import ROLES
 from manual_bp.variants import UNITS
 
 CHOICES = {

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from manual_bp.checker.exchange import Failure
+from manual_bp.checker.recognise.exchange import Failure
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

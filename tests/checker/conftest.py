@@ -2,10 +2,10 @@ import textwrap
 
 import pytest
 
-from manual_bp.checker.judging.judge import judge
-from manual_bp.checker.loading.program import from_file
 from manual_bp.checker.options import Options
-from manual_bp.checker.running.harness import Harness
+from manual_bp.checker.recognise.harness import Harness
+from manual_bp.checker.recognise.judging.judge import judge
+from manual_bp.checker.recognise.program import from_file
 
 
 @pytest.fixture

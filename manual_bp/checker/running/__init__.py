@@ -1,1 +1,1 @@
-"""Running a submission: in this process, in a child under limits, or in Octave."""
+"""Running a Python file in a child process, under limits."""

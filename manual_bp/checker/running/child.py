@@ -11,7 +11,7 @@ from threading import Thread
 
 import psutil
 
-from manual_bp.checker.exchange import Stopped
+from manual_bp.checker.recognise.exchange import Stopped
 
 MARK = b"@manual-bp@"  # starts a reply; all other output is the submission's own
 _MAX_OUTPUT = 32 * 2**20  # in one call

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from manual_bp.checker import exchange
-from manual_bp.checker.exchange import Answer, Candidate, Failure, Form, Problem, Stopped
 from manual_bp.checker.options import Options
+from manual_bp.checker.recognise import exchange
+from manual_bp.checker.recognise.exchange import Answer, Candidate, Failure, Form, Problem, Stopped
 from manual_bp.checker.running.child import MARK, Child
 
 

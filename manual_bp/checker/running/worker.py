@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from manual_bp.checker.exchange import Problem, dumps, loads
-from manual_bp.checker.loading.program import from_file
-from manual_bp.checker.running.harness import Harness
+from manual_bp.checker.recognise.exchange import Problem, dumps, loads
+from manual_bp.checker.recognise.harness import Harness
+from manual_bp.checker.recognise.program import from_file
 
 
 def serve(mark: bytes) -> None:

@@ -1,0 +1,95 @@
+"""This package's signature, `f(thetas, X, Y, lam)` at any depth, which is also an adapter's.
+
+With a learning rate too, the function takes a training step and returns the new weights.
+"""
+
+import re
+from typing import Any
+
+from manual_bp.checker.recognise.exchange import LEARNING_RATE, Form, Problem
+from manual_bp.checker.recognise.program import Definition, Program
+from manual_bp.checker.recognise.styles import results
+from manual_bp.checker.recognise.styles.base import Style
+from manual_bp.checker.recognise.styles.ng import ADAPTER, Ng, order
+from manual_bp.checker.recognise.styles.transcript import Transcript
+from manual_bp.core.network import Network
+
+
+class Native(Ng):
+    style = "native"
+    loss = ""
+
+    def __init__(self, program: Program, function: Definition, owner: Definition | None = None):
+        super().__init__(program, function, owner)
+        if self.steps:
+            self.ways = [way for way in self.ways if "alpha" in way.values()] or [
+                {name: "alpha" if role == "lam" else role for name, role in way.items()}
+                for way in self.ways
+            ]
+            self.penalised = any("lam" in way.values() for way in self.ways)
+            self.promise = 2 * bool(
+                self.sure and re.search("step|update|back", function.name, re.I)
+            )
+        self.ways = [way for way in self.ways if "params" in way.values()]
+        self.depths = Style.depths
+        if function.name == ADAPTER:
+            self.promise = 9
+
+    @property
+    def fits(self) -> bool:
+        return bool(self.ways)
+
+    def conventions(self) -> dict[str, dict[str, str]]:
+        conventions = super().conventions()
+        conventions["labels"] = {"one-hot": "", "1..K": "labels 1..K", "0..K-1": "labels 0..K−1"}
+        conventions["inputs"] = {k: v for k, v in conventions["inputs"].items() if "flat" not in k}
+        if self.function.name == ADAPTER:  # it was written for us, so there is nothing to guess
+            conventions = {k: dict(list(v.items())[:1]) for k, v in conventions.items()}
+        return conventions
+
+    def layouts(self) -> dict[str, dict[str, str]]:
+        step = ", and one step of gradient descent" * self.steps
+        layouts = {"list": f"a list of Θ{step}", "network": f"a Network{step}"}
+        if any(name in ("net", "network") for name in self.function.parameters):
+            layouts = dict(reversed(layouts.items()))
+        if self.steps:  # Ng reads only gradients, so a step on unrolled parameters is read here
+            return {
+                "params": layouts | {"flat": f"a flat vector{step}"},
+                "order": {"rows": "", "columns": "unrolled by columns"},
+            }
+        return {"params": layouts}
+
+    def values(self, form: Form, problem: Problem) -> dict[str, Any]:
+        return super().values(form, problem) | {"alpha": LEARNING_RATE}
+
+    def parameters(self, form: Form, problem: Problem) -> Any:
+        if form["params"] == "network":
+            return Network(problem.thetas, *problem.variant)
+        if form["params"] == "flat":
+            return super().parameters(form, problem)
+        return [theta.copy() for theta in problem.thetas]
+
+    def weights(self, name: str, value: Any, transcript: Transcript) -> Any:
+        return transcript.let(name, value) if self.steps else transcript.parameters(name, value)
+
+    def call(self, form: Form, problem: Problem, transcript: Transcript) -> None:
+        if not self.steps:
+            return super().call(form, problem, transcript)
+        answer = transcript.answer
+        result, afterwards = self.invoke(form, problem, transcript)
+        if isinstance(result, Network):
+            result = result.thetas
+            transcript.say("result = result.thetas")
+        results.read(result, problem, order(form), answer)
+        if not answer.gradients:  # the step was taken in place
+            transcript.say(f"result = {next(k for k, v in self.ways[0].items() if v == 'params')}")
+            results.read(afterwards, problem, order(form), answer)
+        answer.costs.clear()  # it might be the cost before the step or after it
+        transcript.let("before", problem.thetas)
+        for key, after in answer.gradients.items():
+            pairs = zip(problem.thetas, after, strict=True)
+            answer.gradients[key] = [(old - new) / LEARNING_RATE for old, new in pairs]
+            answer.layers[key] = [
+                f"((before[{l}] - {text}) / {LEARNING_RATE})"
+                for l, text in enumerate(answer.layers[key])
+            ]
