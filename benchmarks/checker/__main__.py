@@ -13,15 +13,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import manual_bp as mb
-from benchmarks.checker.cases import cases
+from benchmarks.checker.cases import cases, harness
 from benchmarks.checker.templates import TEMPLATES
 from manual_bp.checker.options import Options
-from manual_bp.checker.recognise.harness import Harness
 from manual_bp.checker.recognise.judging.calibration import calibrate
 from manual_bp.checker.recognise.judging.comparison import Tolerance, agree
 from manual_bp.checker.recognise.judging.survey import Survey
 from manual_bp.checker.recognise.octave import octave_file
-from manual_bp.checker.recognise.program import from_file
 from manual_bp.terminal import progress_bar
 from manual_bp_reference import forward
 
@@ -98,7 +96,7 @@ def faults():
 def _opened(path, folder):
     if path.suffix == ".m":
         return octave_file(path, folder, Options())
-    return nullcontext(Harness(from_file(path)))
+    return nullcontext(harness(path.read_text(encoding="utf-8")))
 
 
 def timing():

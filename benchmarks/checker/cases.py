@@ -1,5 +1,6 @@
 """Submissions that cross styles, conventions and mistakes."""
 
+import linecache
 import random
 import re
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.checker.templates import TEMPLATES, Edit, Template
+from manual_bp.checker.recognise import Harness, from_namespace
 
 
 class Case(NamedTuple):
@@ -51,3 +53,11 @@ def cases(style: str, seed: int, right: int, repeats: int, pairs: int) -> Iterat
 
 def _merged(edits: list[Edit] | tuple[Edit, ...]) -> Edit:
     return {slot: text for edit in edits for slot, text in edit.items() if text is not None}
+
+
+def harness(text, *named):
+    """Python source, run in this process."""
+    namespace, file = {"__name__": "submission"}, "submission.py"
+    linecache.cache[file] = (0, None, text.splitlines(keepends=True), file)
+    exec(compile(text, file, "exec"), namespace)
+    return Harness(from_namespace(namespace), named)

@@ -12,9 +12,9 @@ from typing import Any
 
 from manual_bp.checker.loading.source import SUFFIXES
 from manual_bp.checker.options import Options
+from manual_bp.checker.recognise import Submission, judge
 from manual_bp.checker.recognise.exchange import Failure, Stopped
 from manual_bp.checker.recognise.harness import Harness
-from manual_bp.checker.recognise.judging.judge import judge
 from manual_bp.checker.recognise.octave import octave_file
 from manual_bp.checker.recognise.program import from_object
 from manual_bp.checker.report import Report
@@ -44,8 +44,14 @@ def check(target: Callable[..., Any] | str | os.PathLike[str], **options: Any) -
     program, name = from_object(target)
     settings = replace(settings, function=settings.function or name)
     with redirect_stdout(io.StringIO()):
-        report = judge(Harness(program, [settings.function, settings.cost]), "", settings)
+        report = _judged(Harness(program, [settings.function, settings.cost]), "", settings)
     return report.without_cures() if settings.hint else report
+
+
+def _judged(submission: Submission, file: str, options: Options) -> Report:
+    report = judge(submission, file, options)
+    unknown = Failure("No function could be called. Use --function, --arguments or --adapter.")
+    return Report.stopped(file, unknown) if report is None else report
 
 
 def check_file(path: Path, options: Options) -> Report:
@@ -62,7 +68,7 @@ def check_file(path: Path, options: Options) -> Report:
             TemporaryDirectory(prefix="manual-bp-", ignore_cleanup_errors=True) as folder,
             run(path, Path(folder), options) as submission,
         ):
-            report = judge(submission, str(path), options)
+            report = _judged(submission, str(path), options)
     except (Stopped, ValueError, OSError) as error:
         report = Report.stopped(str(path), Failure(str(error)))
     return report.without_cures() if options.hint else report

@@ -2,7 +2,6 @@
 
 import linecache
 import re
-import sysconfig
 import traceback
 import warnings
 from collections.abc import Sequence
@@ -20,14 +19,10 @@ from manual_bp.checker.recognise.exchange import (
     Problem,
     Stopped,
 )
-from manual_bp.checker.recognise.program import Program
+from manual_bp.checker.recognise.program import Program, is_library
 from manual_bp.checker.recognise.styles import STYLES
 from manual_bp.checker.recognise.styles.base import Misfit, Style
 
-_LIBRARIES = (
-    str(Path(__file__).parents[2]),
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-)
 _CERTAIN = (NameError, ImportError, SyntaxError, SystemExit, EOFError, MemoryError, RecursionError)
 _OLD = {
     "'xrange'": "That is Python 2; use range.",
@@ -110,7 +105,7 @@ def failure(error: BaseException, stage: int = 0) -> Failure:
     frames = [
         (frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_code.co_filename.startswith((*_LIBRARIES, "<frozen", "<string", "numpy/"))
+        if not is_library(frame.f_code.co_filename) and frame.f_code.co_filename != "<string>"
     ]
     if not frames:
         return Failure(message.rstrip(": "))

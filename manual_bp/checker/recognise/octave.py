@@ -13,7 +13,7 @@ import numpy as np
 
 from manual_bp.checker.loading.source import read_cells
 from manual_bp.checker.options import Options
-from manual_bp.checker.recognise.exchange import Failure, Stopped
+from manual_bp.checker.recognise.exchange import CERTAIN, Failure, Stopped
 from manual_bp.checker.recognise.harness import Harness, Located
 from manual_bp.checker.recognise.program import Definition, Program
 from manual_bp.checker.recognise.styles.octave import OctaveNg
@@ -98,9 +98,9 @@ class _Octave:
                 source = "\n".join(cell.text for cell in read_cells(file)).split("\n")[line - 1]
                 outermost = [line for name, line in frames if name in self.files] or [0]
                 if line > 0:
-                    return Failure(
-                        message, f"{file.name}, line {line}", source.strip(), outermost[-1]
-                    )
+                    certain = CERTAIN * bool(re.search("undefined|parse error|keyboard", message))
+                    where = f"{file.name}, line {line}"
+                    return Failure(message, where, source.strip(), certain + outermost[-1])
         return Failure(message)
 
 

@@ -1,17 +1,22 @@
-"""The functions and classes on offer, whether in a file or alive in a notebook."""
+"""The functions and classes on offer, as live objects."""
 
-import ast
 import dis
 import inspect
-import warnings
+import re
+import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
-from manual_bp.checker.loading.module import LazyModule
+_LIBRARIES = (
+    str(Path(__file__).parents[2]),
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    *("<frozen", "numpy/"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +75,15 @@ class Program:
             self.namespace.update(before)
 
 
-def from_file(path: Path, adapter: Path | None = None) -> Program:
-    module = LazyModule(path.absolute(), adapter)
-    constants = {}
-    for statement in module.statements:
-        match statement.node:
-            case ast.Assign(targets=[ast.Name(name)], value=value):
-                with suppress(ValueError, TypeError):
-                    constants[name] = ast.literal_eval(value)
-    return Program(_defined_in(module), module.get, module.namespace, constants)
+def from_namespace(namespace: dict[str, Any]) -> Program:
+    """The program that running a file has left in its globals."""
+    found = {name: value for name, value in namespace.items() if _users_functions(value)}
+    definitions = {}
+    for name in sorted(found, key=lambda name: _position(found[name])):
+        own = any(f.__globals__ is namespace for f in _users_functions(found[name]))
+        with suppress(ValueError, TypeError):  # it has no signature
+            definitions[name] = _live(name, found[name], helper=not own)
+    return Program(definitions, found.__getitem__, namespace, dict(namespace))
 
 
 def from_object(target: Callable[..., Any]) -> tuple[Program, str]:
@@ -101,52 +106,26 @@ def from_object(target: Callable[..., Any]) -> tuple[Program, str]:
     return Program(definitions, objects.__getitem__, namespace, dict(namespace)), name
 
 
-def _defined_in(module: LazyModule, helper: bool = False) -> dict[str, Definition]:
-    found: dict[str, Definition] = {}
-    for statement in module.statements:
-        new = []
-        match statement.node:
-            case ast.FunctionDef() | ast.ClassDef() as node:
-                new = [_written(node.name, node, helper, found)]
-            case ast.Assign(targets=[ast.Name(name)], value=ast.Lambda() as node):
-                new = [_written(name, node, helper, found)]
-            case ast.ImportFrom(names=[alias]) as node if not helper and not alias.asname:
-                with suppress(ValueError, OSError):
-                    if source := module.source_of(node):
-                        offered = _defined_in(source, helper=True).values()
-                        new = [d for d in offered if alias.name in ("*", d.name)]
-        for definition in new:
-            found.pop(definition.name, None)
-            found[definition.name] = definition
-    return found
+def is_library(file: str) -> bool:
+    return file.startswith(_LIBRARIES)
 
 
-def _written(
-    name: str,
-    node: ast.FunctionDef | ast.ClassDef | ast.Lambda,
-    helper: bool,
-    earlier: dict[str, Definition],
-    skip: int = 0,
-) -> Definition:
-    if isinstance(node, ast.ClassDef):
-        methods: dict[str, Definition] = {}
-        for base in filter(None, (earlier.get(ast.unparse(base)) for base in node.bases)):
-            methods |= base.methods
-        for item in node.body:
-            if isinstance(item, ast.FunctionDef):
-                static = "staticmethod" in map(ast.unparse, item.decorator_list)
-                methods[item.name] = _written(item.name, item, helper, earlier, int(not static))
-        return _class(name, methods, helper)
-    names = [argument.arg for argument in node.args.posonlyargs + node.args.args][skip:]
-    keywords = [argument.arg for argument in node.args.kwonlyargs]
-    code = None
-    with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
-        statement = ast.copy_location(ast.Expr(node), node) if isinstance(node, ast.expr) else node
-        code = compile(ast.Module([statement], []), name, "exec")
-    if node.args.vararg and len(names) == 1 and code:
-        names += _unpacked(next(c for c in code.co_consts if isinstance(c, CodeType)))
-    required = len(names) - len(node.args.defaults)
-    return Definition(name, (*names, *keywords), required, code, helper=helper)
+def _users_functions(value: Any) -> list[FunctionType]:
+    """The user's own functions that `value` is, wraps or has as methods."""
+    if inspect.isclass(value):
+        members = [getattr(m, "__func__", m) for c in value.__mro__ for m in vars(c).values()]
+    else:
+        members = [value.func if isinstance(value, partial) else value]
+    functions = [inspect.unwrap(member) for member in members if callable(member)]
+    return [
+        f for f in functions if inspect.isfunction(f) and not is_library(f.__code__.co_filename)
+    ]
+
+
+def _position(value: Any) -> list[int]:
+    """Its cell, in a notebook, and its line."""
+    code = _users_functions(value)[0].__code__
+    return [*map(int, re.findall(r"cell (\d+)$", code.co_filename)), code.co_firstlineno]
 
 
 def _live(name: str, value: Any, helper: bool, skip: int = 0) -> Definition:

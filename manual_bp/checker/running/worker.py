@@ -1,14 +1,26 @@
 """The child's side: load one Python file, and run it on each problem that arrives."""
 
+import ast
 import os
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from manual_bp.checker.loading.source import parse, read_cells
+from manual_bp.checker.recognise import Harness, from_namespace
 from manual_bp.checker.recognise.exchange import Problem, dumps, loads
-from manual_bp.checker.recognise.harness import Harness
-from manual_bp.checker.recognise.program import from_file
+
+
+def run(path: Path, adapter: Path | None = None) -> dict[str, Any]:
+    """The globals that the file leaves. A statement that fails is passed over."""
+    namespace: dict[str, Any] = {"__name__": "submission", "__file__": str(path)}
+    sys.path.append(str(path.parent))
+    for cell in [*read_cells(path), *(read_cells(adapter) if adapter else [])]:
+        for statement in parse(cell):
+            with suppress(Exception, SystemExit):
+                exec(compile(ast.Module([statement], []), cell.name, "exec"), namespace)
+    return namespace
 
 
 def serve(mark: bytes) -> None:
@@ -27,7 +39,7 @@ def serve(mark: bytes) -> None:
 
     path, adapter, named = loads(requests.readline())
     try:
-        harness = Harness(from_file(Path(path), adapter and Path(adapter)), named)
+        harness = Harness(from_namespace(run(Path(path), adapter and Path(adapter))), named)
         reply(harness.candidates())
     except (ValueError, OSError, RecursionError, MemoryError) as error:
         reply(str(error) or type(error).__name__)

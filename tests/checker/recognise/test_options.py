@@ -35,7 +35,7 @@ def test_function_arguments_and_sizes(judged):
         arguments="q, r, s, u",
         prepare="lam, y, X, params, n_hidden, n_labels = q, r, s.reshape(-1, 12), u, 17, 6",
     )
-    assert judged(text).verdict == "error"
+    assert judged(text) is None
     report = judged(text, function="run", arguments="lam,y,X,params", sizes=[12, 17, 6])
     assert (report.verdict, report.assumed[-1]) == ("correct", "only 12-17-6")
 
@@ -92,7 +92,7 @@ def test_a_hint_has_no_cure():
 
 
 def test_a_submission_s_text_stays_text(judged):
-    report = judged(source(prepare=r"raise OSError('<script>[bold]x[/red]\x1b[2J')"))
+    report = judged(source(prepare=r"raise ImportError('<script>[bold]x[/red]\x1b[2J')"))
     assert "<script>[bold]x[/red]?[2J" in str(report)
     assert "&lt;script&gt;[bold]x[/red]" in report._repr_html_()
     assert "<script>" not in report._repr_html_()

@@ -29,22 +29,18 @@ from manual_bp.core.network import dashed
 
 _TOO_COARSE = 2e-3  # a tolerance that could hide a real mistake
 _TINY = 1e-5
-_EVERY_WAY = (
-    "Of all the known ways to call it, this one got furthest. If the code runs for you, say what "
-    "it takes with --sizes, --arguments or --adapter."
-)
 
 
-def judge(submission: Submission, file: str, options: Options) -> Report:
+def judge(submission: Submission, file: str, options: Options) -> Report | None:
     rng = np.random.default_rng(options.seed)
     try:
         with np.errstate(all="ignore"):
             calibration = calibrate(submission, options, rng)
             return _Trial(calibration, options, rng, file).verdict()
     except Unjudged as stop:
-        report = Report.stopped(file, stop.failure, stop.verdict, stop.name)
-        guessed = stop.verdict == "error" and stop.name and stop.failure.progress < CERTAIN
-        return replace(report, notes=[_EVERY_WAY]) if guessed else report
+        if stop.verdict == "error" and stop.failure.progress < CERTAIN:
+            return None
+        return Report.stopped(file, stop.failure, stop.verdict, stop.name)
     except Stopped as stop:
         return Report.stopped(file, Failure(str(stop)))
 
