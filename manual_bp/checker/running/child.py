@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,14 @@ _MAX_FILE = 256 * 2**20
 _PIPE_SIZE = 4096
 _GLANCE = 0.03  # seconds between looks at its memory
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# Windows would otherwise give a pipe its legacy code page, which has no δ.
+_UTF8 = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"}
+_TEMPORARY = ("TMPDIR", "TEMP", "TMP")
+_WINDOWS_FAULTS = {  # a process that crashes there exits with one of these, not by a signal
+    0xC0000005: "access violation",
+    0xC00000FD: "stack overflow",
+    0xC0000409: "aborted",
+}
 
 
 class Child:
@@ -31,10 +40,11 @@ class Child:
         self._waited = self._glanced = 0.0
         self._last_words = b""
         self._replies: SimpleQueue[bytes | Stopped | None] = SimpleQueue()
+        settings = dict.fromkeys(_ONE_THREAD, "1") | dict.fromkeys(_TEMPORARY, self.folder) | _UTF8
         self._process = psutil.Popen(
             command,
             cwd=folder,
-            env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"TMPDIR": self.folder} | env,
+            env=os.environ | settings | env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -112,7 +122,7 @@ class Child:
 
     def _kill(self) -> None:
         family = self._family()
-        if psutil.POSIX:
+        if sys.platform != "win32":
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         # An orphan in a session of its own still carries the scratch folder's unique name.
@@ -131,5 +141,14 @@ class Child:
         except psutil.TimeoutExpired:
             return "It closed its output."
         words = self._last_words.decode(errors="replace")[:200]
-        how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
-        return f"Its process {how}." + (f" Its last output: {words}" if words else "")
+        return f"Its process {ending(status)}." + (f" Its last output: {words}" if words else "")
+
+
+def ending(status: int) -> str:
+    """How a process ended, from its status on any system."""
+    if -signal.NSIG < status < 0:
+        return f"crashed ({signal.strsignal(-status)})"
+    code = status % 2**32
+    if code >> 28 == 0xC:  # Windows' range for errors
+        return f"crashed ({_WINDOWS_FAULTS.get(code, hex(code))})"
+    return f"exited ({status})"
