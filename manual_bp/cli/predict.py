@@ -6,9 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from manual_bp.cli.options import Header, Hidden, Ignore, Output
+from manual_bp.cli.options import Hidden, Output
+from manual_bp.cli.reading import Reading, reads_data
 
 
+@reads_data
 def predict(
     weights: Annotated[
         Path,
@@ -30,10 +32,10 @@ def predict(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add the network's output for each class.")
     ] = False,
-    ignore: Ignore = None,
-    header: Header = None,
     activation: Hidden = None,
     output: Output = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Predict each row of a data file, as CSV. Named columns are matched by name."""
     from manual_bp import files
@@ -41,7 +43,7 @@ def predict(
     if out:
         files.require_writable(out, [weights, data])
     model = files.load_model(weights, hidden=activation, output=output)
-    X = files.read_data(data, ignore=ignore, header=header, model=model, labelled=False).X
+    X = files.read_data(data, model=model, labelled=False, **reading).X
     table = files.predictions_as_csv(model, X, probabilities)
     if out:
         files.write_atomically(out, table)

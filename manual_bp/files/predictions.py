@@ -5,7 +5,7 @@ import io
 from typing import Any
 
 from manual_bp.core.model import Model
-from manual_bp.files.cells import is_number
+from manual_bp.files.writing import spreadsheet_text
 from manual_bp.primitives import Array
 
 
@@ -19,7 +19,7 @@ def predictions_as_csv(model: Model, X: Array, probabilities: bool = False) -> s
         targets = model.columns.targets or range(1, len(columns) + 1)
         names = [f"prediction_{name}" for name in targets] if columns[1:] else ["prediction"]
     else:
-        labels = [_as_text(label) for label in model.classes]
+        labels = [spreadsheet_text(str(label)) for label in model.classes]
         names, columns = ["prediction"], [[labels[k] for k in model.winners(X).tolist()]]
         if probabilities:
             h = model.outputs(X)
@@ -32,10 +32,3 @@ def predictions_as_csv(model: Model, X: Array, probabilities: bool = False) -> s
     writer.writerow(names)
     writer.writerows(zip(*columns, strict=True))
     return text.getvalue()
-
-
-def _as_text(label: Any) -> str:
-    """A spreadsheet would run a label such as =A1 as a formula, unless it starts with a quote."""
-    text = str(label)
-    formula = len(text) > 1 and text[0] in "=+-@\t\r" and not is_number(text)
-    return f"'{text}" if formula else text

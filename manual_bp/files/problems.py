@@ -1,6 +1,8 @@
 """A network from one file and its examples from another, checked against each other."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,27 +19,34 @@ from manual_bp.files.writing import PathLike
 from manual_bp.primitives import Array
 
 
-class NetworkAndData(NamedTuple):
+@dataclass(frozen=True)
+class NetworkAndData:
     """X and Y as the network sees them: a model file's scaling has been applied."""
 
     net: Network
     X: Array
     Y: Array
     classes: tuple[Any, ...] | None  # None for numeric or soft targets
+    inputs: tuple[str, ...]  # where X came from: "x1", "column 1", or "X" for an array
+    targets: tuple[str, ...]
+    notes: tuple[str, ...]  # sentences on what was left out or filled in
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.net, self.X, self.Y, self.classes))
 
 
 def read_problem(
     weights: PathLike,
     data: PathLike,
     *,
-    label: str | None = None,
     hidden: str | None = None,
     output: str | None = None,
     loss: str | None = None,
+    **reading: Any,
 ) -> NetworkAndData:
     """Read both files. `hidden`, `output` and `loss` describe weights that come without them."""
     model, bare, _ = read_weights(weights, hidden=hidden, output=output, loss=loss)
-    X, y, *_ = read_data(data, label=label, model=model)
+    X, y, columns, ignored = read_data(data, model=model, **reading)
     assert y is not None
     net, classes = model.net, model.classes
     with about(f"{data} does not fit {weights}"):
@@ -47,7 +56,13 @@ def read_problem(
         if classes and y.ndim == 1:
             y = class_targets(y, classes, net.sizes[-1])
         Y = checked_targets(net, real_array(y, "y"), len(X))
-    return NetworkAndData(net, *model.scaled(X, Y), classes)
+    inputs, targets = (
+        names or tuple(f"column {j}" for j, r in enumerate(columns.layout or "", 1) if r == role)
+        for names, role in ((columns.inputs, "x"), (columns.targets, "y"))
+    )
+    notes = (f"Left out {listing(ignored)}.",) if ignored else ()
+    X, Y = model.scaled(X, Y)
+    return NetworkAndData(net, X, Y, classes, inputs or ("X",), targets or ("y",), notes)
 
 
 def _classes(y: Array, K: int) -> tuple[Any, ...] | None:

@@ -1,11 +1,24 @@
-"""Writing a file whole or not at all."""
+"""Writing safely: a file whole or not at all, and users' text as text."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+@-](?!\Z)")
+_SIGNED_NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
+
+
+def spreadsheet_text(cell: str) -> str:
+    """A cell that a spreadsheet will show, and not run as a formula.
+
+    >>> [spreadsheet_text(cell) for cell in ("=A1", " @x", "-1+2", "-1.5", "+", "a=b")]
+    ["'=A1", "' @x", "'-1+2", '-1.5', '+', 'a=b']
+    """
+    return f"'{cell}" if _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell) else cell
 
 
 def require_writable(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
