@@ -36,6 +36,7 @@ class Options:
     loss: str | None = None
     sizes: Sequence[int] | None = None
     adapter: str | PathLike[str] | None = None
+    strict: bool = False
     hint: bool = False
     seed: int = 0
     seconds: float = 30
