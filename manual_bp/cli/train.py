@@ -1,7 +1,6 @@
 """`manual-bp train`"""
 
 import json
-import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from manual_bp.cli.options import Header, Hidden, Ignore, Json, Label, Loss, Output, Seed
+from manual_bp.cli.options import Hidden, Json, Loss, Output, Seed, parse_widths
+from manual_bp.cli.reading import Reading, reads_data
 
 if TYPE_CHECKING:
     from manual_bp.files import Data
@@ -22,6 +22,7 @@ def _option(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text)
 
 
+@reads_data
 def train(
     data: Annotated[
         str,
@@ -59,19 +60,20 @@ def train(
     output: Output = None,
     loss: Loss = None,
     raw: Annotated[bool, Option("--no-scale", help="Do not standardise the columns.")] = False,
-    label: Label = None,
-    ignore: Ignore = None,
-    header: Header = None,
     seed: Seed = 0,
     as_json: Json = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Train a network on your data, or on a sample. Ctrl-C keeps the best model so far."""
     from manual_bp import files, training
     from manual_bp.training.report import outcome, summary
 
     _check_outputs(data, out, plot)
-    widths = _widths(hidden if hidden is not None else "4" if data == "xor" else "25")
-    examples = _read(data, label=label, ignore=ignore, header=header)
+    widths = parse_widths(
+        hidden if hidden is not None else "4" if data == "xor" else "25", "--hidden", hidden=True
+    )
+    examples = _read(data, reading)
     assert examples.y is not None
     model = training.train(
         examples.X,
@@ -118,21 +120,12 @@ def _check_outputs(data: str, out: Path | None, plot: Path | None) -> None:
         raise ValueError(f"The model and the plot cannot both be {out}.")
 
 
-def _widths(text: str) -> list[int]:
-    if not re.fullmatch(r"none|0|([1-9]\d*([-, ] ?[1-9]\d*)*)?", text):
-        raise ValueError(
-            f"--hidden takes widths, such as 25 or 64,32, or 0 for none, not {text!r}. "
-            "--activation chooses the units."
-        )
-    return [int(width) for width in re.findall(r"[1-9]\d*", text)]
-
-
-def _read(data: str, **options: Any) -> "Data":
+def _read(data: str, reading: Reading) -> "Data":
     from manual_bp.files import read_data
     from manual_bp.training.samples import SAMPLES
 
     if data not in SAMPLES or Path(data).is_file():
-        return read_data(data, **options)
-    if any(value is not None for value in options.values()):
-        raise ValueError(f"--label, --ignore and --header are for files, and {data} is a sample.")
+        return read_data(data, **reading)
+    if reading:
+        raise ValueError(f"--{next(iter(reading))} is for files, and {data} is a sample.")
     return SAMPLES[data]()

@@ -8,15 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manual_bp import equations
-from manual_bp.core.arrays import working_dtype
+from manual_bp.core.functions import logits
 from manual_bp.core.labels import as_labels, checked_classes, one_hot, winning_outputs
 from manual_bp.core.names import Columns, column_names, positions
 from manual_bp.core.network import Network
-from manual_bp.core.validation import checked_inputs, checked_targets
+from manual_bp.core.validation import checked_targets
 from manual_bp.primitives import Array
-from manual_bp.variants import linear
-
-_BLOCK = 2**17  # activations in a block of rows
 
 
 class Scaling(NamedTuple):
@@ -110,16 +107,8 @@ class Model:
         return self.net.units.output(self.logits(X))
 
     def logits(self, X: ArrayLike) -> Array:
-        """z^(L). Blocks of rows keep the hidden layers in the cache, and their memory small."""
-        net, L = self.raw_net, len(self.net.sizes)
-        X = checked_inputs(net, self.in_order(X))
-        units = net.units._replace(output=linear)
-        rows = max(256, _BLOCK // max(net.sizes[1:]))
-        blocks = (X[start : start + rows] for start in range(0, len(X), rows))
-        dtype = working_dtype(net.dtype, X.dtype)
-        return np.concatenate(
-            [equations.forward(net.Theta, x.astype(dtype, copy=False), units)[0][L] for x in blocks]
-        )
+        """z^(L), of shape (m, K)."""
+        return logits(self.raw_net, self.in_order(X))
 
     def score(self, X: ArrayLike, y: ArrayLike, lam: float = 0.0) -> Score:
         """How well the model does on these examples. y is given as it was to `train`."""

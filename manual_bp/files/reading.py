@@ -6,15 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from manual_bp.files.writing import PathLike
+from manual_bp.machine import free_memory
 
 
 def require_memory(size: float, job: str) -> None:
     """Refuse a job that needs more bytes than are free, before it starts to swap."""
-    if size < 2**24:
-        return
-    import psutil
-
-    if size > (free := psutil.virtual_memory().available):
+    if size >= 2**24 and size > (free := free_memory()):  # asking costs more than a small job
         raise ValueError(
             f"{job} needs about {size / 1e9:,.1f} GB of memory, but {free / 1e9:,.1f} GB is free."
         )

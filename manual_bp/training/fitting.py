@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manual_bp.compiled import Objective, single_threaded_blas
+from manual_bp.compiled import Objective
 from manual_bp.core.arrays import non_negative, working_dtype
 from manual_bp.core.model import History, Model
 from manual_bp.core.names import Columns, column_names
@@ -23,14 +23,6 @@ from manual_bp.training.optimisers import OPTIMISERS, Report, Settings
 from manual_bp.training.preparation import checked_examples, hold_out, read_targets, standardise
 
 
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """BLAS threads, once woken by SciPy or a check, spin on the cores that the gradient needs."""
-    with single_threaded_blas():
-        yield
-
-
-@_one_blas_thread()
 def train(
     X: ArrayLike,
     y: ArrayLike,

@@ -8,11 +8,12 @@ import numpy as np
 
 from manual_bp.equations import descend
 from manual_bp.primitives import Array
-from manual_bp.training.loops import adam_step
 
 Objective = Callable[..., tuple[float, Array]]  # (weights, rows) -> J, gradient
 Report = Callable[[Array, float], None]  # (weights, J)
 Update = Callable[[Array, Array], Array]  # (weights, gradient) -> weights
+
+_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8  # Kingma and Ba's values
 
 
 class Settings(NamedTuple):
@@ -41,10 +42,14 @@ def adam(objective: Objective, flat: Array, settings: Settings, report: Report) 
     mean, square, t = np.zeros_like(flat), np.zeros_like(flat), 0
 
     def update(weights: Array, grad: Array) -> Array:
-        nonlocal t
+        """Both averages start at zero, and dividing by 1 − β^t takes that bias out."""
+        nonlocal mean, square, t
         t += 1
-        adam_step(weights, grad, mean, square, settings.alpha, t)
-        return weights
+        mean += (1 - _BETA1) * (grad - mean)
+        square += (1 - _BETA2) * (grad * grad - square)
+        unbias = math.sqrt(1 - _BETA2**t)
+        rate = settings.alpha * unbias / (1 - _BETA1**t)
+        return weights - rate * mean / (np.sqrt(square) + _EPSILON * unbias)
 
     _iterate(objective, flat, settings, report, update)
 

@@ -11,7 +11,6 @@ from manual_bp.core.labels import is_one_hot
 from manual_bp.core.model import Scaling
 from manual_bp.core.names import listing
 from manual_bp.primitives import Array
-from manual_bp.training.loops import column_statistics
 
 _FEW_CLASSES = 30
 
@@ -129,14 +128,16 @@ def standardise(values: Array, dtype: Any) -> tuple[Scaling, Array]:
     The floor is for columns that are rarely off their usual value, such as pixels near an edge,
     whose few other values would be blown up. A constant column becomes exactly zero.
     """
-    values = np.ascontiguousarray(values, dtype)
-    low, high, mean, variance = column_statistics(values)
+    values = np.asarray(values, dtype)
+    low, high = values.min(axis=0), values.max(axis=0)
+    shift = values.mean(axis=0, dtype=float).astype(dtype)
+    scaled = np.subtract(values, shift, order="C")
+    with np.errstate(all="ignore"):
+        deviation = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(values))
     spread = high - low
     varies = spread > 4 * np.spacing(abs(high))  # by more than rounding
     # The bounds also stand in for a variance that has overflowed or underflowed.
-    scale = np.fmin(np.fmax(np.sqrt(abs(variance)), spread / 6), spread / 2)
-    shift, scale = (part.astype(dtype).astype(float) for part in (mean, np.where(varies, scale, 1)))
-    scaling = Scaling(shift, scale)
-    scaled = scaling.apply(values, dtype)
+    scale = np.where(varies, np.clip(deviation, spread / 6, spread / 2), 1)
+    scaled /= scale
     scaled[:, ~varies] = 0
-    return scaling, scaled
+    return Scaling(shift.astype(float), scale.astype(float)), scaled
