@@ -8,8 +8,11 @@ one example, as a column. The code takes all m at once, one to a row, so Θ a is
     Theta[l]  (s_{l+1}, s_l + 1)   Θ^(l), from layer l to layer l + 1; column 0 is the bias
     z[l]      (m, s_l)             the weighted inputs
     a[l]      (m, s_l)             the activations
-    delta[l]  (m, s_l)             δ^(l): the derivative of each example's loss by z^(l)
-    Delta[l]  like Theta[l]        Δ^(l): the derivative of the summed loss by Θ^(l)
+    delta[l]  (m, s_l)             δ^(l), by the recursion E5 and E6
+    Delta[l]  like Theta[l]        Δ^(l), by E7
+
+`manual-bp prove` shows, for every depth and width, that delta[l] is the derivative of each
+example's loss by z^(l), and that `cost_and_gradient` returns J and its gradient.
 """
 
 from collections.abc import Callable

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from manual_bp.cli.options import Hidden, Json, Loss, Output
+from manual_bp.cli.options import Hidden, Json, Loss, Output, parse_widths
 from manual_bp.core.network import Network
 
 if TYPE_CHECKING:
-    from manual_bp.proofs import Result
+    from manual_bp.proofs import Outcome, Result
 
 Sizes = Annotated[
     str | None,
     typer.Option(
-        "--layers", metavar="SIZES", help="Prove the code on this network, such as 3,4,2."
+        "--layers", metavar="SIZES", help="The network that SymPy runs the code on, such as 3,4,2."
     ),
 ]
 Examples = Annotated[
@@ -34,7 +34,7 @@ def prove(
     markdown: Markdown = False,
     as_json: Json = False,
 ) -> None:
-    """Prove the equations and the shipped code, and refute the common misprints."""
+    """Prove the shipped code right at every depth (Coq), and check each derivation (SymPy)."""
     from manual_bp import proofs
     from manual_bp.proofs import document
 
@@ -43,40 +43,42 @@ def prove(
     networks = None
     if layers is not None:
         variant = Network([[[0, 0]]], hidden or "sigmoid", output or "sigmoid", loss).variant
-        networks = [proofs.CodeTheorem(_sizes(layers), variant, examples or 2)]
+        networks = [proofs.CodeTheorem(parse_widths(layers, "--layers"), variant, examples or 2)]
     elif examples or hidden or output or loss:
         raise ValueError("Name the network that these options describe, such as --layers 3,4,2.")
 
     results = proofs.prove(proofs.theorems(networks))
+    any_depth = proofs.prove_any_depth()
     show = document.markdown if markdown else _json if as_json else _table
-    print(show(results), end="")
-    if not all(result.ok for result in results):
+    print(show(results, any_depth), end="")
+    if not _ok(results, any_depth):
         raise typer.Exit(1)
 
 
-def _sizes(layers: str) -> tuple[int, ...]:
-    sizes = [size.strip() for size in layers.split("," if "," in layers else "-")]
-    if len(sizes) < 2 or not all(size.isdecimal() and int(size) > 0 for size in sizes):
-        raise ValueError(
-            "--layers takes two or more widths, each at least 1, such as 3,4,2, "
-            f"but it is {layers!r}."
-        )
-    return tuple(map(int, sizes))
+def _ok(results: list["Result"], any_depth: "Outcome") -> bool:
+    return any_depth.status != "failed" and all(result.ok for result in results)
 
 
-def _json(results: list["Result"]) -> str:
-    from manual_bp.proofs.catalogue import SCOPE
+def _json(results: list["Result"], any_depth: "Outcome") -> str:
+    from manual_bp.proofs import SCOPE
 
     theorems = [
         {key: getattr(result.theorem, key) for key in ("name", "part", "equation", "title")}
         | {"ok": result.ok, "flaw": result.flaw}
         for result in results
     ]
-    ok = all(result.ok for result in results)
-    return json.dumps({"ok": ok, "theorems": theorems, "scope": SCOPE}) + "\n"
+    report = {
+        "ok": _ok(results, any_depth),
+        "any_depth": any_depth.status,
+        "any_depth_reason": any_depth.reason,
+        "theorems": theorems,
+        "scope": SCOPE,
+    }
+    return json.dumps(report) + "\n"
 
 
-def _table(results: list["Result"]) -> str:
+def _table(results: list["Result"], any_depth: "Outcome") -> str:
+    from manual_bp.proofs.any_depth import SOURCES
     from manual_bp.proofs.catalogue import PARTS, SCOPE
 
     lines = []
@@ -89,6 +91,17 @@ def _table(results: list["Result"]) -> str:
         lines.append("")
     for heading, text in SCOPE.items():
         lines.append(textwrap.fill(f"{heading}: {text}", 80, subsequent_indent="  "))
-    failed = sum(not result.ok for result in results)
-    verdict = f"{failed} of {len(results)} theorems FAILED." if failed else None
-    return "\n".join([*lines, "", verdict or f"All {len(results)} theorems hold.", ""])
+    lines += [f"The statement: {SOURCES / 'Statement.v'}", ""]
+
+    theorems = [result.ok for result in results if result.theorem.part != "misprints"]
+    misprints = [result.ok for result in results if result.theorem.part == "misprints"]
+    lines.append(
+        f"SymPy: {sum(theorems)} of {len(theorems)} theorems hold, "
+        f"and {sum(misprints)} of {len(misprints)} misprints are refuted."
+        + ("" if all(theorems + misprints) else " The others FAILED.")
+    )
+    verdict = {"proved": "is proved", "failed": "FAILED", "not run": "was NOT RUN"}
+    lines.append(f"Coq: the theorem for every depth and width {verdict[any_depth.status]}.")
+    if any_depth.reason:
+        lines.append(f"  {any_depth.reason}")
+    return "\n".join([*lines, ""])

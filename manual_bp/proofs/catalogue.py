@@ -1,4 +1,4 @@
-"""Every theorem, and what they do and do not establish together."""
+"""SymPy's theorems, and what they and Coq's do and do not establish."""
 
 from typing import NamedTuple
 
@@ -6,35 +6,30 @@ from manual_bp.proofs import layers, units
 from manual_bp.proofs.derivation import Derivation
 from manual_bp.proofs.misprints import Refutation, refutations
 from manual_bp.proofs.networks import CodeTheorem
-from manual_bp.variants import UNITS
 
 Theorem = Derivation | CodeTheorem | Refutation
 
-PARTS = {"widths": "For every width", "code": "For the shipped code", "misprints": "Misprints"}
+PARTS = {
+    "widths": "The derivation, for every width",
+    "code": "The code on one network of symbols",
+    "misprints": "Misprints",
+}
 
 SCOPE = {
-    "Machine-checked": "Each step of each derivation, with the widths left as symbols; the "
-    "shipped code on the listed networks, for all real weights, inputs, targets and λ; and each "
-    "counterexample. All by exact simplification, with no number sampled or rounded.",
-    "Argued in prose": "The induction over depth, whose base is E5 and whose step is E6. On "
-    "networks other than those listed, the code is tested, not proved.",
-    "Assumed": "Real arithmetic, where the code has floating point. That SymPy, and the "
-    "rewriting rules in proofs/algebra.py, are right. The chain rule of several variables, in "
-    "the derivations of E6 to E9. That no ReLU has z = 0, where it has no derivative.",
+    "Coq’s part": "For every depth, all widths, any number of examples and all twelve variants, "
+    "cost_and_gradient returns E3 and its gradient. No ReLU may have z = 0, and softmax targets "
+    "must sum to 1. The chain rule is proved, not assumed.",
+    "SymPy’s part": "Each step of each derivation, with the widths left as symbols and the chain "
+    "rule taken as given; the code on one small network of symbols; and each counterexample.",
+    "Trusted": "Coq, with its standard axioms for the real numbers. The theorem’s statement. The "
+    "translator from Python to Coq, and the meaning that it gives to NumPy and primitives.py. For "
+    "SymPy’s part, SymPy and our rewriting rules.",
+    "Tested, not proved": "Floating point, since the proofs are in real arithmetic. The input "
+    "checks, prediction and the compiled objective.",
 }
 
-INDUCTION = {
-    "Claim": r"In a network of any depth $L$, each $\delta$ that the backward pass computes is "
-    "the derivative of the example's loss by that layer's $z$.",
-    "Base": "For the last layer this is E5, or the matching theorem for another output or loss.",
-    "Step": r"Suppose that it holds for layer $l + 1$, where $2 \le l \le L - 1$. Layer $l$ "
-    "reaches the loss only through the $z$ of layer $l + 1$, so the chain rule applies, and E6 "
-    "gives the claim for layer $l$. E6 is proved for any two widths and any differentiable $g$, "
-    "so it serves at every layer.",
-    "Conclusion": "The claim holds from layer $L$ down to layer 2. A weight leaving layer $l$ "
-    "also reaches the loss only through the $z$ of layer $l + 1$, and the activations of layer "
-    "$l$ do not depend on it. So E7 and E8 give the gradient of $J$.",
-}
+# It stands in for Coq where that is missing, and runs the sums and slices of primitives.py itself.
+SMALL_NETWORK = CodeTheorem((2, 3, 1, 2))
 
 
 def derivations() -> list[Derivation]:
@@ -61,21 +56,8 @@ def derivations() -> list[Derivation]:
     ]
 
 
-def code_theorems() -> list[CodeTheorem]:
-    """No hidden layer to three for the course's network, then each other smooth variant."""
-    course, *others = (variant for variant in UNITS if "relu" not in variant)
-    return [
-        CodeTheorem((3, 1), course, m=3),
-        CodeTheorem((3, 4, 2), course),
-        CodeTheorem((2, 3, 1, 2), course),
-        CodeTheorem((1, 2, 3, 2, 1), course),
-        *(CodeTheorem((1, 2, 3) if "softmax" in v else (1, 3, 2), v) for v in others),
-        CodeTheorem((2, 1, 2, 3), ("tanh", "softmax", "cross_entropy")),
-    ]
-
-
 def theorems(networks: list[CodeTheorem] | None = None) -> list[Theorem]:
-    return [*derivations(), *(networks or code_theorems()), *refutations()]
+    return [*derivations(), *(networks or [SMALL_NETWORK]), *refutations()]
 
 
 class Result(NamedTuple):

@@ -77,7 +77,7 @@ def code(name: str, *arguments: Term, **primitives: Any) -> Term:
 def stated() -> dict[str, list[str]]:
     """E1 to E3 in LaTeX, from the functions that the derivations use."""
     z = symbol("z")
-    losses = summed(n, m, summed(k, K, array(r"\ell")(n, k)))
+    losses = summed(n, m, array("C")(n))
     return {
         "E1": [f"{array('z', l + 1)(k).tex} = {weighted_input(k, array('a', l)).tex}"],
         "E2": [
@@ -85,7 +85,8 @@ def stated() -> dict[str, list[str]]:
             f"{g(z).tex} = {logistic(z).tex}",
         ],
         "E3": [
-            rf"\ell = {cross_entropy(symbol('h'), symbol('y')).tex}",
+            rf"\ell(h, y) = {cross_entropy(symbol('h'), symbol('y')).tex}",
+            r"C = \sum_{k=1}^{K} \ell(h_{k}, y_{k})",
             f"J = {(1 / m * losses + lam / (2 * m) * penalty()).tex}",
         ],
     }

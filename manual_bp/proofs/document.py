@@ -1,35 +1,52 @@
 """The derivation as Markdown. docs/derivation.md is this text, and a test keeps it so."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import sympy
 
-from manual_bp.proofs.catalogue import INDUCTION, SCOPE, Result
+from manual_bp.proofs.any_depth import Outcome
+from manual_bp.proofs.catalogue import SCOPE, Result
 from manual_bp.proofs.definitions import stated
 from manual_bp.proofs.derivation import Derivation
+from manual_bp.proofs.induction import INDUCTION
 from manual_bp.proofs.misprints import Refutation
 from manual_bp.proofs.networks import CodeTheorem
 
 _OPENING = """\
 # The derivation of backpropagation
 
-`manual-bp prove --markdown` writes this page. Each line of a derivation is printed from the
-expression that SymPy checked. [Proofs](proofs.md) explains the command and its method."""
+Follow each equation step by step, and then the proof that they give the gradient
+[at every depth](#for-every-depth). `manual-bp prove --markdown` writes this page, and prints each
+line of a derivation from the expression that SymPy checked. [Proofs](proofs.md) explains the
+command, and what it trusts."""
 
 _NOTATION = """\
 Layers run from 1 to L, and layer l has $s_l$ units, not counting its bias unit. There are K outputs
-and m examples. Column 0 of each Θ holds the biases. The index n counts examples, [k = j] is 1 if
-k = j and otherwise 0, and δ is the derivative of one example's loss ℓ by z. Names in typewriter
-type are the shipped functions. E1 to E3 are definitions, as is the prediction rule, E10."""
+h, and m examples. Column 0 of each Θ holds the biases. The index n counts examples, and [k = j] is
+1 if k = j and otherwise 0. Names in typewriter type are the shipped functions. E1 to E3 are
+definitions, as is the prediction rule, E10. In E3, ℓ is one output's loss, C is one example's, and
+J is the cost."""
+
+_DERIVATIONS = """\
+Three more definitions. $`C^{(l)}`$ is the example's loss as a function of layer l's z: put any
+values there, and run the layers above. δ is its gradient, at the z of the forward pass. Δ is the
+gradient of the summed loss by Θ. The derivations below find formulas for δ and Δ, by the chain rule
+of several variables. The theorem after them proves those formulas without that rule, and shows that
+the derivatives exist."""
+
+_DEPTH = """\
+Coq checks this proof, under the names in brackets. It also checks that `cost_and_gradient`, as
+translated from `equations.py` and `variants.py`, returns exactly J and G."""
 
 _CODE = """\
 `cost_and_gradient` runs on arrays of symbols. Its cost minus E3, and each entry of its gradient
-minus SymPy's derivative of E3, must simplify to 0. Softmax targets sum to 1."""
+minus SymPy's derivative of E3, must simplify to 0. This check needs no Coq."""
 
 
-def markdown(results: list[Result]) -> str:
-    return "\n\n".join(_blocks(results)) + "\n"
+def markdown(results: list[Result], any_depth: Outcome) -> str:
+    return "\n\n".join(_blocks(results, any_depth)) + "\n"
 
 
 def typeset(value: Any) -> str:
@@ -37,26 +54,30 @@ def typeset(value: Any) -> str:
     return r" \times ".join(map(str, value)) if isinstance(value, tuple) else sympy.latex(value)
 
 
-def _blocks(results: list[Result]) -> Iterator[str]:
+def _blocks(results: list[Result], any_depth: Outcome) -> Iterator[str]:
     yield _OPENING
     yield "\n".join(f"- **{heading}.** {text}" for heading, text in SCOPE.items())
     yield from ("## Definitions", _NOTATION)
     for label, formulas in stated().items():
         yield _math(r" \qquad ".join([rf"\text{{{label}}}", *formulas]))
 
-    yield "## For every width"
+    yield from ("## For every width", _DERIVATIONS)
     for result in results:
         if isinstance(result.theorem, Derivation):
             yield from _heading(result)
             yield from _derivation(result.theorem)
 
-    yield "## For every depth"
-    yield from (f"**{heading}.** {text}" for heading, text in INDUCTION.items())
+    yield from ("## For every depth", _DEPTH)
+    yield f"`any_depth`: {any_depth.status}. {any_depth.reason or ''}".strip()
+    for heading, (text, formulas, in_coq) in INDUCTION.items():
+        yield f"**{heading}** (`{in_coq}`). " + re.sub(r"\$(.*?)\$", r"$`\1`$", text)
+        if formulas:
+            yield _math(r" \qquad ".join(formulas).replace(r"\qquad =", "="))
 
-    yield from ("## For the shipped code", _CODE)
-    networks = [result for result in results if isinstance(result.theorem, CodeTheorem)]
-    rows = [f"| {result.theorem.title} | {result.status} |" for result in networks]
-    yield "\n".join(["| Network | Status |", "| --- | --- |", *rows])
+    yield from ("## On one network of symbols", _CODE)
+    for result in results:
+        if isinstance(result.theorem, CodeTheorem):
+            yield f"{result.theorem.title}: {result.status}."
 
     yield "## Misprints"
     for result in results:

@@ -1,7 +1,7 @@
 """Derivations that join one layer to the next: E6 to E9, with every width left as a symbol.
 
-The chain rule of several variables is assumed. It says that, for first derivatives, the loss may
-be replaced by its linear part Σ_k δ_k z_k, and that is how the loss is given to SymPy here.
+SymPy takes the chain rule as given: for first derivatives, the loss C^(l+1) may be replaced by its
+linear part Σ_k δ_k z_k. That is `loss_moves` in coq/Calculus.v, where it is proved.
 """
 
 from manual_bp.proofs.definitions import (
@@ -39,7 +39,7 @@ from manual_bp.proofs.notation import (
 W, z, a = Theta(l), array("z", l), array("a", l)
 next_z, next_delta = array("z", l + 1), array(r"\delta", l + 1)
 inputs, outputs = width(l), width(l + 1)
-CHAIN_RULE = "The chain rule (assumed): add up the routes through the next layer."
+CHAIN_RULE = "The chain rule: add up the routes through the next layer."
 
 
 def bias_drops_out() -> list[Chain]:
@@ -68,6 +68,11 @@ def hidden_delta() -> list[Chain]:
     return [
         chain(
             named(array(r"\delta", l)(j), partial(loss, z(j))),
+            (partial(named("C^{(l)}", loss), z(j)), r"The definition of $\delta$."),
+            (
+                partial(named("C^{(l + 1)}(z^{(l + 1)})", loss, Binds.PRODUCT), z(j)),
+                "Layer $l$ reaches the loss only through the next layer's $z$.",
+            ),
             (summed(k, outputs, next_delta(k) * partial(_next_z_from_z(k), z(j))), CHAIN_RULE),
             (summed(k, outputs, next_delta(k) * W(k, j) * slope), "The slope of one route."),
             (
@@ -86,7 +91,7 @@ def accumulate() -> list[Chain]:
         return chain(
             _Delta(column),
             (
-                partial(named(r"\sum_{n=1}^{m} \ell_{n}", _summed_loss(), Binds.OPERATOR), weight),
+                partial(named(r"\sum_{n=1}^{m} C_{n}", _summed_loss(), Binds.OPERATOR), weight),
                 "Its definition: the slope of all the losses together.",
             ),
             (summed(n, m, summed(k, outputs, routes)), CHAIN_RULE),
@@ -138,7 +143,7 @@ def descend() -> list[Chain]:
             named(r"\left.\frac{\partial J}{\partial \alpha}\right|_{\alpha=0}", partial(J, alpha)),
             (
                 summed(p, count, slope * partial(moved, alpha)),
-                "The chain rule (assumed), over all $P$ weights.",
+                "The chain rule, over all $P$ weights.",
             ),
             (-summed(p, count, slope**2), "Minus a sum of squares, which is never positive."),
         ),

@@ -135,7 +135,7 @@ def _input_delta() -> Counterexample:
     (g,) = ACTIVATIONS["sigmoid"]([x])
     sent_back = net.Theta[1][0, 1] * net.delta(2)[0]
     values = (v.subs(x, net.x[0]) for v in (loss.diff(x), sent_back * g.diff(x), sent_back))
-    return Counterexample(net.setting, r"\frac{\partial \ell}{\partial x}", *values)
+    return Counterexample(net.setting, r"\frac{\partial C}{\partial x}", *values)
 
 
 def _no_bias_column() -> Counterexample:

@@ -27,14 +27,14 @@ class CodeTheorem:
     def __post_init__(self) -> None:
         if "relu" in self.variant:
             raise ValueError(
-                "ReLU has no derivative at 0, so no theorem holds for all real weights. The "
-                "theorem relu-slope covers it away from 0; choose sigmoid or tanh here."
+                "ReLU has no derivative at 0, so no theorem holds for all real weights. Coq's "
+                "theorem covers it away from 0; choose sigmoid or tanh here."
             )
         if self.work > MOST_WORK:
             raise ValueError(
                 f"A {dashed(self.sizes)} network with m = {self.m} is too large to prove: "
                 f"written out, it passes the limit of {MOST_WORK:,} terms. Networks such as "
-                "10,8,3 and 3,3,3,3,3 fit, and manual-bp verify checks larger ones numerically."
+                "10,8,3 and 3,3,3,3,3 fit. Without --layers, Coq proves it for every size."
             )
 
     @property

@@ -23,7 +23,6 @@ from manual_bp.proofs.notation import (
 
 z, y = map(symbol, "zy")
 zs, hs, ys = map(array, "zay")
-LOSS = r"\ell"
 THE_CODE = "The code, run on symbols."
 
 # Every real z is one of these three.
@@ -129,7 +128,7 @@ def loss_by_activation() -> list[Chain]:
     losses = summed(k, K, cross_entropy(hs(k), ys(k)))
     return [
         chain(
-            partial(named(LOSS, losses), a_j),
+            partial(named("C", losses), a_j),
             (partial(cross_entropy(a_j, y_j), a_j), "Of the $K$ terms, only term $j$ can move."),
             (-(y_j / a_j) + (1 - y_j) / (1 - a_j), "The slope of $\\log x$ is $1/x$."),
             ((a_j - y_j) / (a_j * (1 - a_j)), "Put both over one denominator."),
@@ -143,10 +142,10 @@ def output_delta() -> list[Chain]:
     by_activation = (a_j - y_j) / (a_j * (1 - a_j))
     return [
         chain(
-            *_delta(named(LOSS, summed(k, K, cross_entropy(_sigmoid(k), ys(k))))),
+            *_delta(named("C^{(L)}", summed(k, K, cross_entropy(_sigmoid(k), ys(k))))),
             (
                 by_activation * partial(a_j, zs(j)),
-                "The chain rule: $z$ moves $a$, which moves $\\ell$.",
+                "The chain rule: $z$ moves $a$, which moves $C$.",
             ),
             (by_activation * (a_j * (1 - a_j)), "The second factor is $g'$, which E4 gives."),
             (named(array("a", L)(j), a_j) - y_j, "It cancels the denominator exactly."),

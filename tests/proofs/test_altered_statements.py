@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 from manual_bp.proofs import layers, networks, symbolic, units
-from manual_bp.proofs.catalogue import code_theorems, derivations
+from manual_bp.proofs.catalogue import SMALL_NETWORK, derivations
 from manual_bp.proofs.derivation import Derivation
 from manual_bp.proofs.misprints import refutations
 
@@ -72,13 +72,12 @@ def test_every_derivation_has_a_slip():
     assert {derive for derive, *_ in SLIPS} == {theorem.derive for theorem in derivations()}
 
 
-@pytest.mark.parametrize("theorem", code_theorems(), ids=by_name)
-def test_the_code_is_not_proved_against_another_cost(theorem, monkeypatch):
+def test_the_code_is_not_proved_against_another_cost(monkeypatch):
     def with_a_bias_penalised(thetas, X, Y, lam, variant):
         return symbolic.stated_cost(thetas, X, Y, lam, variant) + lam * thetas[0][0, 0] ** 2
 
     monkeypatch.setattr(networks, "stated_cost", with_a_bias_penalised)
-    assert theorem.flaw()
+    assert SMALL_NETWORK.flaw()
 
 
 @pytest.mark.parametrize("theorem", refutations(), ids=by_name)

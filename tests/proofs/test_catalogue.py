@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from manual_bp.proofs import CodeTheorem, document
-from manual_bp.proofs.catalogue import code_theorems
+from manual_bp.proofs import CodeTheorem, Outcome, document
 from manual_bp.variants import UNITS
 from tests.proofs.proved import results
 
@@ -16,17 +15,10 @@ def test_names_are_distinct():
     assert len({result.theorem.name for result in results()}) == len(results())
 
 
-def test_the_networks_cover_each_smooth_variant_and_depth():
-    networks = code_theorems()
-    assert {net.variant for net in networks} == {v for v in UNITS if "relu" not in v}
-    assert {len(net.sizes) - 2 for net in networks} == {0, 1, 2, 3}
-    assert all(net.m > 1 and len(set(net.sizes)) > 1 for net in networks)
-
-
 def test_the_docs_page_is_what_the_proofs_print():
     page = Path(__file__).parents[2] / "docs" / "derivation.md"
     cure = "run: manual-bp prove --markdown > docs/derivation.md"
-    assert page.read_text(encoding="utf-8") == document.markdown(results()), cure
+    assert page.read_text(encoding="utf-8") == document.markdown(results(), Outcome("proved")), cure
 
 
 @pytest.mark.parametrize("sizes", [(400, 25, 10), (1,) * 40, (10**30, 1), (1,) * 20_000])

@@ -1,0 +1,1 @@
+"""Does the Coq proof notice a changed equations.py or variants.py?"""
