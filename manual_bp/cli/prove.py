@@ -103,5 +103,5 @@ def _table(results: list["Result"], any_depth: "Outcome") -> str:
     verdict = {"proved": "is proved", "failed": "FAILED", "not run": "was NOT RUN"}
     lines.append(f"Coq: the theorem for every depth and width {verdict[any_depth.status]}.")
     if any_depth.reason:
-        lines.append(f"  {any_depth.reason}")
+        lines.append(textwrap.indent(any_depth.reason, "  "))
     return "\n".join([*lines, ""])

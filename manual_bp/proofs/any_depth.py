@@ -30,7 +30,7 @@ TESTED_COQ = "8.16"
 MOST_SECONDS = 300  # for one file; the slowest takes about 3
 
 INSTALL = (
-    "Install both with `sudo apt install coq libcoq-coquelicot` on Debian or Ubuntu. "
+    "On Debian or Ubuntu, run: sudo apt install coq libcoq-coquelicot\n"
     "Elsewhere, install the Coq Platform, which has both."
 )
 
@@ -47,13 +47,15 @@ class Rejected(Exception):
 def prove_any_depth() -> Outcome:
     """Translate the loaded equations, and check the whole proof afresh."""
     if not shutil.which("coqc"):
-        return Outcome("not run", f"It needs Coq and Coquelicot, and coqc was not found. {INSTALL}")
+        return Outcome(
+            "not run", f"It needs Coq and Coquelicot, and coqc was not found.\n{INSTALL}"
+        )
     with TemporaryDirectory(prefix="manual-bp-") as name, progress_bar() as bar:
         folder = Path(name)
         try:
             coqc(folder, "Probe", "From Coquelicot Require Markov.")  # its quickest file to load
         except Rejected:
-            return Outcome("not run", f"Coq cannot load its library Coquelicot. {INSTALL}")
+            return Outcome("not run", f"Coq cannot load its library Coquelicot.\n{INSTALL}")
         try:
             code = translate()
             files = bar.track(MATHEMATICS + ABOUT_THE_CODE, description="Checking in Coq")

@@ -17,8 +17,8 @@ PARTS = {
 
 SCOPE = {
     "Coq’s part": "For every depth, all widths, any number of examples and all twelve variants, "
-    "cost_and_gradient returns E3 and its gradient. No ReLU may have z = 0, and softmax targets "
-    "must sum to 1. The chain rule is proved, not assumed.",
+    "cost_and_gradient returns E3 and its gradient. No ReLU may be at its kink, and softmax "
+    "targets must sum to 1. The chain rule is proved, not assumed.",
     "SymPy’s part": "Each step of each derivation, with the widths left as symbols and the chain "
     "rule taken as given; the code on one small network of symbols; and each counterexample.",
     "Trusted": "Coq, with its standard axioms for the real numbers. The theorem’s statement. The "

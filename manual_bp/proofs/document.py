@@ -72,7 +72,7 @@ def _blocks(results: list[Result], any_depth: Outcome) -> Iterator[str]:
     for heading, (text, formulas, in_coq) in INDUCTION.items():
         yield f"**{heading}** (`{in_coq}`). " + re.sub(r"\$(.*?)\$", r"$`\1`$", text)
         if formulas:
-            yield _math(r" \qquad ".join(formulas).replace(r"\qquad =", "="))
+            yield _math(re.sub(r"\\qquad (?=[=+])", "", r" \qquad ".join(formulas)))
 
     yield from ("## On one network of symbols", _CODE)
     for result in results:

@@ -7,7 +7,7 @@ class Paragraph(NamedTuple):
     """Text with $...$, the formulas that follow it, and what Coq calls this part."""
 
     text: str
-    formulas: list[str]
+    formulas: list[str]  # one that starts with = or + continues the one before
     in_coq: str
 
 
@@ -41,7 +41,7 @@ INDUCTION = {
         [
             f"{_hat('L')} = a^{{(L)}} - y",
             rf"{_hat('l')} = ({_TILDE})^{{\top}} {_hat('l+1')} \odot {_SLOPE}",
-            r"G^{(l)} = \frac{1}{m} \sum_{n=1}^{m} \hat{\delta}_n^{(l+1)} [1; a_n^{(l)}]^{\top} "
+            r"G^{(l)} = \frac{1}{m} \sum_{n=1}^{m} \hat{\delta}_n^{(l+1)} [1; a_n^{(l)}]^{\top}",
             rf"+ \frac{{\lambda}}{{m}} [0, {_TILDE}]",
         ],
         "delta_hat",

@@ -11,7 +11,7 @@ from manual_bp.core.network import dashed
 from manual_bp.proofs.algebra import Variables
 from manual_bp.proofs.symbolic import code_on_symbols, stated_cost
 
-MOST_WORK = 200_000  # about half a minute
+MOST_WORK = 200_000  # up to a minute
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def test_without_coq_it_says_what_was_not_run_and_how_to_install_it(no_coq, monk
     monkeypatch.setattr(proofs, "prove", lambda _: done_before)
     done = CliRunner().invoke(app, ["prove"])
     assert done.exit_code == 0
-    *_, sympy, coq, cure = done.stdout.splitlines()
+    *_, sympy, coq, _, cure, _ = done.stdout.splitlines()
     assert sympy == "SymPy: 17 of 17 theorems hold, and 9 of 9 misprints are refuted."
     assert coq == "Coq: the theorem for every depth and width was NOT RUN."
     assert "apt install coq libcoq-coquelicot" in cure
