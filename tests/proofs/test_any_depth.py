@@ -2,11 +2,16 @@
 
 import re
 import shutil
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
+from typer.testing import CliRunner
 
 from benchmarks.proofs import mutants
 from manual_bp import equations, variants
+from manual_bp.cli import app
 from manual_bp.proofs import INDUCTION, any_depth
 from manual_bp.proofs.any_depth import ABOUT_THE_CODE, MATHEMATICS, SOURCES, Rejected, check
 from manual_bp.proofs.translation import translate
@@ -16,17 +21,35 @@ TEXTS = {file.stem: file.read_text(encoding="utf-8") for file in SOURCES.glob("*
 
 
 @pytest.fixture(scope="module")
-def compiled(program, tmp_path_factory):
-    """All but Theorems.v, for the shipped code."""
+def run(program, tmp_path_factory):
+    """One `manual-bp prove`, with what each file printed and a copy of the compiled mathematics."""
     program("coqc")
-    folder = tmp_path_factory.mktemp("coq")
-    check(folder, [*MATHEMATICS, "Code", "Evaluation"], translate())
-    return folder
+    run, coqc = (
+        SimpleNamespace(printed={}, mathematics=tmp_path_factory.mktemp("coq")),
+        any_depth.coqc,
+    )
+
+    def watched(folder, file, text):
+        if file == "Code":
+            shutil.copytree(folder, run.mathematics, dirs_exist_ok=True)
+        run.printed[file] = coqc(folder, file, text)
+        return run.printed[file]
+
+    with patch.object(any_depth, "coqc", watched):
+        run.done = CliRunner().invoke(app, ["prove"])
+    return run
 
 
-def test_the_theorems_assume_only_the_standard_librarys_axioms(compiled):
-    printed = any_depth.coqc(compiled, "Theorems", TEXTS["Theorems"])
-    assert set(re.findall(r"^\S+", printed, re.MULTILINE)) == {
+def test_the_command_proves_the_theorem_as_the_docs_show(run):
+    page = (Path(__file__).parents[2] / "docs" / "proofs.md").read_text(encoding="utf-8")
+    (shown,) = re.findall(r"```text\n(.*?)```", page, re.DOTALL)
+    assert run.done.exit_code == 0, run.done.stdout
+    assert set(shown.splitlines()) <= set(run.done.stdout.splitlines())
+    assert run.done.stdout.endswith("every depth and width is proved.\n")
+
+
+def test_the_theorems_assume_only_the_standard_librarys_axioms(run):
+    assert set(re.findall(r"^\S+", run.printed["Theorems"], re.MULTILINE)) == {
         "Axioms:",
         "ClassicalDedekindReals.sig_forall_dec",
         "ClassicalDedekindReals.sig_not_dec",
@@ -80,9 +103,9 @@ def test_the_blackboard_proof_names_parts_of_the_checked_one():
     ],
     ids=lambda mutant: mutant.place,
 )
-def test_changed_code_fails_the_lemma_about_it(mutant, compiled, tmp_path):
+def test_changed_code_fails_the_lemma_about_it(mutant, run, tmp_path):
     with pytest.raises(Rejected, match=rf"at `{mutant.place}` \(Evaluation.v"):
-        mutants.prove(mutants.load(mutant, tmp_path), compiled)
+        mutants.prove(mutants.load(mutant, tmp_path), run.mathematics)
 
 
 @pytest.mark.parametrize(
