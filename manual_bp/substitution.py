@@ -1,7 +1,7 @@
 """Run the very code of the equations with some of its names replaced.
 
-This is how they are written only once. The proofs replace the primitives by SymPy's, the compiled
-objective replaces them by Numba's, and a known mistake replaces a single step.
+This is how they are written only once. The derivations replace the primitives by SymPy's, the
+compiled objective replaces them by its own, and a known mistake replaces a single step.
 """
 
 from types import FunctionType, SimpleNamespace

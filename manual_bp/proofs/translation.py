@@ -76,6 +76,7 @@ class _Program:
 def _syntax(function: FunctionType) -> ast.FunctionDef:
     """The function's source, if that compiles to exactly the code that is loaded."""
     code = function.__code__
+    linecache.checkcache(code.co_filename)
     module = ast.parse("".join(linecache.getlines(code.co_filename, function.__globals__)))
     if code in compile(module, code.co_filename, "exec", dont_inherit=True).co_consts:
         for node in module.body:
@@ -84,11 +85,10 @@ def _syntax(function: FunctionType) -> ast.FunctionDef:
     raise Untranslatable(f"the loaded {function.__name__} is not a plain function in its file")
 
 
-def _assigned(*nodes: ast.AST) -> set[str]:
-    """The variables to which these assign, as in `x = ...` or `x[l] = ...`."""
+def _assigned(node: ast.AST) -> set[str]:
+    """The variables to which it assigns, as in `x = ...` or `x[l] = ...`."""
     return {
         ast.unparse(target.value if isinstance(target, ast.Subscript) else target)
-        for node in nodes
         for target in ast.walk(node)
         if isinstance(target, ast.Name | ast.Subscript) and isinstance(target.ctx, ast.Store)
     }

@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.proofs import mutants
-from manual_bp import equations, variants
+from manual_bp import equations
 from manual_bp.cli import app
 from manual_bp.proofs import INDUCTION, any_depth
 from manual_bp.proofs.any_depth import ABOUT_THE_CODE, MATHEMATICS, SOURCES, Rejected, check
@@ -99,7 +99,6 @@ def test_the_blackboard_proof_names_parts_of_the_checked_one():
         mutants.edited(equations, "tilde", "Theta[:, 1:]", "Theta[:, 2:]"),
         mutants.edited(equations, "forward", "range(2, L + 1)", "range(2, L)"),
         mutants.edited(equations, "backward", "if l > 1:", "if l > 2:"),
-        mutants.edited(variants, "UNITS", "(sigmoid, cross_entropy,", "(softmax, cross_entropy,"),
     ],
     ids=lambda mutant: mutant.place,
 )

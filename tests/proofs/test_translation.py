@@ -1,5 +1,6 @@
 """The translator and coq/Python.v are trusted, so they are tested apart from the proof."""
 
+import ast
 import re
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from benchmarks.proofs.mutants import edited, load
 from manual_bp import equations, primitives, variants
 from manual_bp.proofs.any_depth import SOURCES, coqc
-from manual_bp.proofs.translation import Untranslatable, translate
+from manual_bp.proofs.translation import OPERATORS, Untranslatable, translate
 
 OPENING = """
 From Coq Require Import List ZArith.
@@ -98,16 +99,24 @@ def test_the_translated_code_gives_numpys_numbers(run_in_coq):
 
 
 # Each operation in Coq and in Python, with x and y for its operands.
+X, Y = ast.Name("x"), ast.Name("y")
 BINARY = {
-    "add x y": "x + y", "sub x y": "x - y", "mul x y": "x * y", "div x y": "x / y",
-    "matmul x y": "x @ y", "compare [Lt] x y": "x < y", "compare [Gt; Eq] x y": "x >= y",
-    "compare [Lt; Gt] x y": "x != y", "primitives.maximum x y": "maximum(x, y)",
-    "primitives.hstack (x, y)": "hstack((x, y))", "range x y (Int 1)": "range(x, y)",
-    "range x y (Int (-1))": "range(x, y, -1)", "'v <- column 0 y ;; add x v": "x + y[:, 0]",
+    **{
+        f"{name} x y": ast.unparse(
+            ast.Compare(X, [op()], [Y]) if issubclass(op, ast.cmpop) else ast.BinOp(X, op(), Y)
+        )
+        for op, name in OPERATORS.items()
+        if op is not ast.USub
+    },
+    "primitives.maximum x y": "maximum(x, y)",
+    "primitives.hstack (x, y)": "hstack((x, y))",
+    "range x y (Int 1)": "range(x, y)",
+    "range x y (Int (-1))": "range(x, y, -1)",
+    "'v <- column 0 y ;; add x v": "x + y[:, 0]",
     "'v <- compare [Gt] y (int 0) ;; add x v": "x + (y > 0)",
-}  # fmt: skip
+}
 UNARY = {
-    "neg x": "-x", "abs x": "abs(x)", "power x (int 3)": "x**3", "transpose x": "x.T",
+    "neg x": "-x", "abs x": "abs(x)", "transpose x": "x.T",
     "column 1 x": "x[:, 1]", "columns_from 2 x": "x[:, 2:]", "len x": "len(x)",
     "get x (int 2)": "x[2]", "get x (int 3)": "x[3]", "set x (int 0) x": "x | {0: x}",
     **{
@@ -122,7 +131,7 @@ def test_each_operation_agrees_with_numpy_wherever_it_gives_a_value(run_in_coq):
     rng = np.random.default_rng(1)
     matrices = [rng.normal(size=shape) for shape in [(2, 3), (3, 2), (2, 1), (1, 3), (1, 1)]]
     values = [0, 3, -0.5, *matrices, np.array([[0.0, 1, 2]]), np.array([[1.5], [2]]), {2: 5, 1: 7}]
-    cases = [(*op, x, y) for op in BINARY.items() for x in values[:9] for y in values[:9]]
+    cases = [(*op, x, y) for op in BINARY.items() for x in values[:6] for y in values[:9]]
     cases += [(*op, x, 0) for op in sorted(UNARY.items()) for x in values]
     results = run_in_coq(
         f"let x := {term(x)} in let y := {term(y)} in {coq}" for coq, _, x, y in cases

@@ -47,9 +47,6 @@ Inductive spreads (r c : nat) : value -> (nat -> nat -> R) -> Prop :=
   | spreads_vector f : spreads r c (Vector (table 1 c f)) (fun _ j => f O j)
   | spreads_number v x : number v x -> spreads r c v (fun _ _ => x).
 
-Lemma number_as_real v x : number v x -> as_real v = Some x.
-Proof. destruct 1; simpl; now rewrite ?INR_IZR_INZ. Qed.
-
 Lemma fit_same n : fit n n = Some n.
 Proof. unfold fit. now rewrite Nat.eqb_refl. Qed.
 
