@@ -1,15 +1,23 @@
 """`manual-bp check`"""
 
+import math
+import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from manual_bp.cli.options import Hidden, Json, Loss, Output, Seed
+from manual_bp.cli.options import Hidden, Json, Loss, Output, Seed, parse_widths
 
 if TYPE_CHECKING:
-    from manual_bp.checker.report import Report
+    from manual_bp.checker import Options
+    from manual_bp.grading import Mark
+
+_UNWRAPPED = 10_000  # columns: in a pipe, each student has one line
 
 
 def _guess(metavar: str, help: str) -> Any:
@@ -23,8 +31,13 @@ def _grading(flag: str, metavar: str | None, help: str, **limits: Any) -> Any:
 def check(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help=".py, .ipynb or .m files, or folders of them."),
+        typer.Argument(
+            metavar="FILE...", help=".py, .ipynb or .m files, or a class as a folder or zip file."
+        ),
     ],
+    fix: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write a mended copy, if a fix was tested.")
+    ] = None,
     json: Json = False,
     seed: Seed = 0,
     activation: Hidden = None,
@@ -47,91 +60,198 @@ def check(
         Path | None, _guess("FILE", "Defines adapter(thetas, X, Y, lam), for any other form.")
     ] = None,
     hint: Annotated[bool, _grading("--hint", None, "Name the mistake, but not the cure.")] = False,
-    csv: Annotated[Path | None, _grading("--csv", "FILE", "Write a row for each file.")] = None,
+    strict: Annotated[
+        bool,
+        _grading(
+            "--strict",
+            None,
+            "Hold the code to its course's assignment: its units and loss, a cost, λ, means and "
+            "biases.",
+        ),
+    ] = False,
+    csv: Annotated[Path | None, _grading("--csv", "FILE", "Write each student's row.")] = None,
     gradescope: Annotated[
-        Path | None, _grading("--gradescope", "FILE", "Write Gradescope's results.json.")
+        Path | None, _grading("--gradescope", "FILE", "Write one student's results.json.")
     ] = None,
-    points: Annotated[float, _grading("--points", "N", "A correct file's score.", min=0)] = 1,
+    points: Annotated[float, _grading("--points", "N", "The full mark.", min=0)] = 1,
     jobs: Annotated[
-        int | None, _grading("--jobs", "N", "Files at once.", min=1, show_default="all cores")
+        int | None, _grading("--jobs", "N", "Students at once.", min=1, show_default="all cores")
     ] = None,
     timeout: Annotated[float, _grading("--timeout", "SECONDS", "For each file.")] = 30,
     memory: Annotated[float, _grading("--memory", "MB", "For each file.")] = 2048,
 ) -> None:
-    """Judge anyone's backprop, and name the mistake.
+    """Judge anyone's backprop: the faulty line, the mistake, and a tested fix.
 
     Files run in a child process under limits, but this is not a security sandbox.
     """
     from manual_bp import grading
-    from manual_bp.checker.loading.source import SUFFIXES
-    from manual_bp.checker.options import Options
+    from manual_bp.checker import Options
+
+    given = [*paths, adapter]
+    with _always_answering(gradescope, given):
+        options = Options(
+            function=function, cost=cost, style=style, arguments=arguments, order=order,
+            labels=labels, inputs=inputs, penalty=penalty, hidden=activation, output=output_units,
+            loss=loss, sizes=None if sizes is None else parse_widths(sizes, "--sizes"),
+            adapter=adapter, strict=strict, hint=hint, seed=seed, seconds=timeout, megabytes=memory,
+        )  # fmt: skip
+        if not math.isfinite(points):
+            raise ValueError(f"--points must be a number, but it is {points}.")
+        _require_writable({"--csv": csv, "--gradescope": gradescope, "--fix": fix}, given)
+        if fix:
+            _require_mendable(paths, hint)
+        marks = _marks(paths, options, jobs, one_student=bool(gradescope and not csv))
+
+    saving = {}
+    if csv:
+        saving[csv] = grading.as_csv(marks, points).encode()
+    if gradescope:
+        saving[gradescope] = grading.as_gradescope(marks, points).encode()
+    if fix and (mended := getattr(marks[0].report, "mended", None)):
+        saving[fix] = mended
+    saved = [_save(path, content) for path, content in saving.items()]
+
+    if json:
+        print(*(grading.as_json(mark, points) for mark in marks), sep="\n")
+    elif len(marks) == 1:
+        _show_report(marks[0])
+    else:
+        _show_class(marks, points)
+    if fix and fix not in saving:
+        _say(f"There is no tested fix, so {fix} was not written.")
+    elif fix and all(saved):
+        _say(f"Wrote the mended copy to {fix}.")
+    raise typer.Exit(max(mark.report.status for mark in marks) if all(saved) else 2)
+
+
+def _marks(
+    paths: list[Path], options: "Options", jobs: int | None, one_student: bool
+) -> "list[Mark]":
+    from manual_bp import grading
     from manual_bp.terminal import progress_bar
 
-    options = Options(
-        function, cost, style, arguments, order, labels, inputs, penalty,
-        activation, output_units, loss, _whole_numbers(sizes), adapter, hint, seed, timeout, memory,
-    )  # fmt: skip
-    files = [f for f in grading.submissions(paths) if not (adapter and _same(f, adapter))]
-    if not files:
-        raise ValueError("Name a file to check besides the adapter.")
-    outputs = [path for path in (csv, gradescope) if path]
-    if outputs:
-        from manual_bp.files import require_writable, write_atomically
-
-        if csv and gradescope and _same(csv, gradescope):
-            raise ValueError("--csv and --gradescope name the same file.")
-    for path in outputs:
-        require_writable(path, [*files, adapter])
-        if path.suffix.lower() in SUFFIXES:
-            raise ValueError(f"{path} is named like a submission; choose another name to write to.")
-
-    reports = []
-    with progress_bar() as bar:
-        found = grading.check_all(files, options, jobs)
-        for report in bar.track(found, len(files), description="Checking"):
-            reports.append(report)
-    if csv:
-        write_atomically(csv, grading.as_csv(reports), inputs=files)
-    if gradescope:
-        write_atomically(gradescope, grading.as_gradescope(reports, points), inputs=files)
-    if json:
-        print(*map(grading.as_json, reports), sep="\n")
-    else:
-        _show(reports)
-    raise typer.Exit(max(report.status for report in reports))
+    with TemporaryDirectory(prefix="manual-bp-", ignore_cleanup_errors=True) as scratch:
+        roster = grading.Roster(Path(scratch))
+        (roster.add_student if one_student else roster.add_class)(paths)
+        adapter = options.adapter and Path(options.adapter).resolve()
+        students = [s for s in roster.students if s.items[-1].path.resolve() != adapter]
+        if not students:
+            raise ValueError("Name a file to check besides the adapter.")
+        if roster.left_out:
+            _say(f"Not counted as anyone's work: {', '.join(map(str, roster.left_out))}")
+        with progress_bar() as bar:
+            marks = grading.mark_all(students, options, jobs)
+            return list(bar.track(marks, len(students), description="Checking"))
 
 
-def _same(one: Path, other: Path) -> bool:
-    return one.resolve() == other.resolve()
-
-
-def _whole_numbers(text: str | None) -> list[int] | None:
+@contextmanager
+def _always_answering(results: Path | None, inputs: list[Path | None]) -> Iterator[None]:
+    """Without results.json, Gradescope tells the student nothing."""
     try:
-        return None if text is None else [int(n) for n in text.replace("-", ",").split(",")]
-    except ValueError:
-        raise ValueError(f"--sizes must be like 400,25,10, but it is {text!r}.") from None
+        yield
+    except Exception as error:
+        if results:
+            from manual_bp.files import write_atomically
+            from manual_bp.grading import gradescope_failure
+
+            with suppress(ValueError, OSError):
+                _require_writable({"--gradescope": results}, inputs)
+                write_atomically(results, gradescope_failure(str(error)))
+        raise
 
 
-def _show(reports: "list[Report]") -> None:
-    from rich.cells import cell_len, set_cell_size
+def _require_writable(outputs: dict[str, Path | None], inputs: list[Path | None]) -> None:
+    from manual_bp.checker import SUFFIXES
+
+    taken: dict[Path, str] = {}
+    for flag, path in outputs.items():
+        if path:
+            from manual_bp.files import require_writable
+
+            require_writable(path, inputs)
+            if flag != "--fix" and path.suffix.lower() in SUFFIXES:
+                raise ValueError(f"{path} is named like a submission; choose another name.")
+            if (other := taken.setdefault(path.resolve(), flag)) != flag:
+                raise ValueError(f"{other} and {flag} name the same file.")
+
+
+def _require_mendable(paths: list[Path], hint: bool) -> None:
+    from manual_bp.checker import SUFFIXES
+
+    if hint:
+        raise ValueError("--hint withholds the fix that --fix would write; give only one of them.")
+    if len(paths) > 1 or paths[0].is_dir() or paths[0].suffix.lower() not in SUFFIXES:
+        raise ValueError("--fix mends one .py, .ipynb or .m file; name only that file.")
+
+
+def _save(path: Path, content: bytes) -> bool:
+    """What cannot be written where it was asked for is kept elsewhere."""
+    from manual_bp.files import write_atomically
+
+    try:
+        write_atomically(path, content)
+        return True
+    except (OSError, ValueError) as error:
+        _say(
+            f"Cannot write {path}: {error.strerror}." if isinstance(error, OSError) else str(error)
+        )
+    with suppress(OSError):
+        (spare := Path(mkdtemp(prefix="manual-bp-"), path.name)).write_bytes(content)
+        _say(f"It was saved as {spare} instead.")
+    return False
+
+
+def _say(text: str) -> None:
+    from manual_bp.checker import printable
+
+    print(f"manual-bp: {printable(text)}", file=sys.stderr)
+
+
+def _show_report(mark: "Mark") -> None:
     from rich.console import Console
 
-    from manual_bp.checker.rendering import plain, printable, summary, verdict
+    from manual_bp.checker import printable
+
+    report = mark.report
+    if (console := Console(highlight=False)).is_terminal:
+        console.print(report, crop=False)
+    else:
+        print(report)
+    if mark.judged and mark.skipped:
+        print(printable(f"\nSkipped: {'; '.join(mark.skipped)}\n{mark.review}".rstrip()))
+
+
+def _show_class(marks: "list[Mark]", points: float) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from manual_bp.checker.rendering import plain, summary, verdict
 
     console = Console(highlight=False)
     if not console.is_terminal:
-        console.width = 100
-    if len(reports) == 1:
-        if console.is_terminal:
-            console.print(reports[0], crop=False)
-        else:
-            print(reports[0])
-        return
-    width = max(cell_len(printable(report.file)) for report in reports)
-    for report in reports:
-        row = plain(set_cell_size(printable(report.file), width + 2)) + verdict(report)
-        if words := summary(report):
-            row += plain(" " * (12 - len(report.verdict)) + words)
-        console.print(row, soft_wrap=True)
-    counts = Counter(report.verdict for report in reports).most_common()
-    console.print(f"\n{len(reports)} files: " + ", ".join(f"{n} {name}" for name, n in counts))
+        console.width = _UNWRAPPED
+    table = Table(
+        Column("Student", overflow="fold"),
+        Column("Score", justify="right", no_wrap=True),
+        Column("Verdict", no_wrap=True),
+        Column("File", overflow="fold"),
+        Column("Notes", overflow="fold"),
+        box=None,
+        pad_edge=False,
+    )
+    for mark in marks:
+        report, score = mark.report, mark.score(points)
+        table.add_row(
+            plain(mark.student.name),
+            "?" if score is None else f"{score:g}",
+            verdict(report),
+            plain(mark.short(report.file) if mark.judged else ""),
+            plain(" ".join(f"{summary(report)} {mark.review}".split())),
+        )
+    with console.capture() as shown:
+        console.print(table)
+    print(*map(str.rstrip, shown.get().splitlines()), sep="\n")
+    counts = Counter(mark.report.verdict for mark in marks).most_common()
+    total = f"{len(marks)} students: " + ", ".join(f"{n} {name}" for name, n in counts)
+    doubtful = sum(bool(mark.review) for mark in marks)
+    print(f"\n{total}" + f"; {doubtful} to review" * bool(doubtful))

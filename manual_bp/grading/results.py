@@ -1,89 +1,77 @@
-"""Many submissions at once, and their results in the forms that teachers use."""
+"""Marks in the forms that teachers use."""
 
 import csv
 import io
 import json
-import signal
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from multiprocessing import get_context
-from pathlib import Path
-from threading import Event
+from collections.abc import Sequence
+from typing import Any
 
-import psutil
-
-from manual_bp.checker import Failure, Options, Report, check_file, printable
-
-_DEAF = (signal.SIGINT, signal.SIG_IGN)
-_interrupted = Event()
+from manual_bp.checker import printable
+from manual_bp.files import spreadsheet_text
+from manual_bp.grading.marks import WEIGHTS, Mark, parts
 
 
-def check_all(paths: Sequence[Path], options: Options, jobs: int | None) -> Iterator[Report]:
-    """In the order given. Each job is a judge of ours, with a child process for its submission."""
-    cores = len(psutil.Process().cpu_affinity()) if psutil.LINUX else psutil.cpu_count() or 1
-    jobs = min(jobs or cores, len(paths))
-    if jobs == 1:
-        yield from (_check(path, options) for path in paths)
-        return
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"), signal.signal, _DEAF)
-    try:
-        yield from pool.map(partial(_job, options=options), paths)
-    finally:
-        pool.shutdown(cancel_futures=True)
+def as_json(mark: Mark, points: float) -> str:
+    who = {"student": mark.student.name, "id": mark.student.id, "late": mark.student.late}
+    standing = {"score": mark.score(points), "review": mark.review, "skipped": mark.skipped}
+    return json.dumps(mark.report.to_dict() | who | standing)
 
 
-def _job(path: Path, options: Options) -> Report:
-    """After Ctrl-C a job ends its child, and refuses the files that were already queued for it."""
-    if not _interrupted.is_set():
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
-            return _check(path, options)
-        except KeyboardInterrupt:
-            _interrupted.set()
-        finally:
-            signal.signal(*_DEAF)
-    raise KeyboardInterrupt
-
-
-def _check(path: Path, options: Options) -> Report:
-    try:
-        return check_file(path, options)
-    except Exception as error:  # one odd file must not cost the class its results
-        return Report.stopped(str(path), Failure(f"The checker failed on it: {error!r}"))
-
-
-def as_json(report: Report) -> str:
-    return json.dumps(report.to_dict())
-
-
-def as_csv(reports: Sequence[Report]) -> str:
+def as_csv(marks: Sequence[Mark], points: float) -> str:
+    rows = [_row(mark, points) for mark in marks]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["file", "verdict", "mistakes", "equations", "function", "where", "message"])
-    for report in reports:
-        ids = " ".join(mistake.id for mistake in report.mistakes)
-        equations = " ".join(mistake.equation for mistake in report.mistakes)
-        row = [report.file, report.verdict, ids, equations, report.function, report.where]
-        writer.writerow(map(_inert, [*row, report.message]))
+    writer.writerow(rows[0])
+    writer.writerows([spreadsheet_text(printable(cell)) for cell in row.values()] for row in rows)
     return "\ufeff" + text.getvalue()  # the mark tells Excel that this is UTF-8
 
 
-def _inert(cell: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return "'" * cell.lstrip().startswith(tuple("=+-@")) + printable(cell)
+def _row(mark: Mark, points: float) -> dict[str, str]:
+    student, report, score = mark.student, mark.report, mark.score(points)
+    return {
+        "student": student.name,
+        "id": student.id,
+        "score": "" if score is None else f"{score:g}",
+        "verdict": report.verdict,
+        "review": mark.review,
+        "late": "late" * student.late,
+        "file": report.file,
+        "skipped": "; ".join(mark.skipped),
+        "mistakes": " ".join(mistake.id for mistake in report.mistakes),
+        "equations": " ".join(mistake.equation for mistake in report.mistakes),
+        "function": report.function,
+        "where": report.where,
+        "message": report.message,
+    }
 
 
-def as_gradescope(reports: Sequence[Report], points: float) -> str:
-    tests = [
-        {
-            "name": printable(report.file),
-            "score": points if report else 0,
-            "max_score": points,
-            "status": "passed" if report else "failed",
-            "output": str(report),
-            "output_format": "text",
-        }
-        for report in reports
-    ]
-    return json.dumps({"score": points * sum(map(bool, reports)), "tests": tests}, indent=2) + "\n"
+def as_gradescope(marks: Sequence[Mark], points: float) -> str:
+    """Gradescope runs one student a job, so there is one test, whatever the files."""
+    mark = Mark.merged(marks)
+    report, score = mark.report, mark.score(points)
+    lines = [f"Judged: {mark.short(report.file)}"]
+    if report.verdict in ("wrong", "unfinished"):
+        shares = [f"{p} {x:.0%} (weight {WEIGHTS[p]})" for p, x in parts(report).items()]
+        lines.append(f"Right: {', '.join(shares)}")
+    if mark.skipped:
+        lines.append(f"Skipped: {'; '.join(mark.skipped)}")
+    if mark.review:
+        lines.append(f"For the teacher: {mark.review}")
+    test = {
+        "name": f"Backpropagation: {report.verdict}",
+        "score": score or 0,
+        "max_score": points,
+        "output": str(report),
+        "tags": ["review"] * bool(mark.review),
+    }
+    return _results(score or 0, "\n".join(lines), [test])
+
+
+def gradescope_failure(cause: str) -> str:
+    return _results(0, f"This could not be marked, so it needs a person: {cause}", [])
+
+
+def _results(score: float, output: str, tests: list[Any]) -> str:
+    formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
+    results = {"score": score, "output": printable(output), **formats, "tests": tests}
+    return json.dumps(results, indent=2) + "\n"

@@ -1,52 +1,62 @@
-import os
+import sys
+from contextlib import closing, suppress
 
 import psutil
 import pytest
 
-import manual_bp as mb
-from tests.checker.sources import source
+from manual_bp.checker.running.child import MARK, Child, Stopped, ending
+
+
+@pytest.fixture
+def child(tmp_path):
+    def child(code, seconds=30, megabytes=500):
+        start = f"import os, subprocess, sys, time; MARK = {MARK.decode()!r}; input()\n"
+        command = [sys.executable, "-u", "-c", start + code]
+        return closing(Child(command, tmp_path, seconds, megabytes))
+
+    return child
 
 
 @pytest.mark.parametrize(
-    ("line", "limits", "cause"),
+    ("code", "limits", "cause"),
     [
-        ("while True: pass", dict(seconds=1), "time limit of 1 seconds"),
-        ("import os; os._exit(3)", {}, "exited (3)"),
-        ("import os; os.abort()", {}, "crashed"),
-        ("while True: print('x' * 1000)", {}, "floods its output"),
-        ("input()", {}, "waits for input"),
-        ("import time; x = np.ones(5 * 10**7); time.sleep(20)", dict(megabytes=200), "200 MB"),
-        ("print('\\n@manual-bp@[1]')", {}, "garbled"),
+        ("while True: pass", dict(seconds=0.5), "time limit of 0.5 seconds"),
+        ("print('δ is', 0); os._exit(4)", {}, r"exited \(4\)\. Its last output: δ is 0"),
+        ("import faulthandler; faulthandler._read_null()", {}, "crashed"),
+        ("while True: print('x' * 10**5)", {}, "floods its output"),
+        ("x = b'x' * 2**27; time.sleep(20)", dict(megabytes=100), "100 MB"),
     ],
 )
-def test_a_submission_that_misbehaves_gets_a_verdict(line, limits, cause, write):
-    report = mb.check(write(source(prepare=line)), **limits)
-    assert report.verdict == "error"
-    assert cause in report.message
+def test_one_that_misbehaves_is_stopped_with_the_cause(code, limits, cause, child):
+    with child(code, **limits) as running, pytest.raises(Stopped, match=cause):
+        running.ask(b"\n")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs sessions")
-@pytest.mark.parametrize(("ending", "verdict"), [("pass", "correct"), ("os._exit(0)", "error")])
-def test_its_children_are_ended(ending, verdict, write, tmp_path):
-    record = tmp_path / "pid"
-    start = "subprocess.Popen(['sleep', '60'], start_new_session=True)"
-    once = f"if not os.path.exists({str(record)!r}): "
-    once += f"open({str(record)!r}, 'w').write(str({start}.pid)); {ending}"
-    assert mb.check(write("import os, subprocess\n" + source(prepare=once))).verdict == verdict
-    try:
-        child = psutil.Process(int(record.read_text()))
+def test_it_may_print_anything_under_any_locale(child, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    with child("print('δ \\ud800'); print(MARK + 'done')") as running:
+        assert running.ask(b"\n").strip() == b"done"
+
+
+def test_it_works_in_its_scratch_folder(child, tmp_path):
+    with child("import tempfile; print(MARK, os.getcwd(), tempfile.gettempdir(), sep='|')") as run:
+        assert all(map(tmp_path.samefile, run.ask(b"\n").decode().strip().split("|")[1:]))
+
+
+@pytest.mark.parametrize("then", ["time.sleep(60)", "os._exit(0)"])
+def test_its_children_are_ended(then, child):
+    sleeper = "[sys.executable, '-c', 'import time; time.sleep(60)']"
+    code = f"print(MARK, subprocess.Popen({sleeper}, start_new_session=True).pid); {then}"
+    with child(code) as running:
+        orphan = psutil.Process(int(running.ask(b"\n")))
+    with suppress(psutil.NoSuchProcess):
         for _ in range(100):
-            if child.status() == psutil.STATUS_ZOMBIE:
-                break
-            psutil.wait_procs([child], 0.05)
-        assert child.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        pass
+            if orphan.status() != psutil.STATUS_ZOMBIE:
+                psutil.wait_procs([orphan], 0.05)
+        assert orphan.status() == psutil.STATUS_ZOMBIE
 
 
-def test_it_runs_in_a_scratch_folder_without_the_judge(write, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    look = "open('litter', 'w').close(); assert not any('judging' in name for name in sys.modules)"
-    path = write("import sys\n" + source(prepare=look))
-    assert mb.check(path.name).verdict == "correct"
-    assert list(tmp_path.iterdir()) == [path]
+def test_a_windows_crash_is_named_signed_or_not():
+    assert ending(0xC0000005) == ending(0xC0000005 - 2**32) == "crashed (access violation)"
+    assert ending(0xC0000094) == "crashed (0xc0000094)"
+    assert ending(3) == "exited (3)"

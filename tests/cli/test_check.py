@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -38,43 +40,79 @@ def test_a_correct_file_exits_with_0(cli):
     assert cli("check", EXAMPLES / "planar.ipynb").returncode == 0
 
 
-def test_a_class(cli, tmp_path):
+def test_a_canvas_export(cli, tmp_path):
     files = {
-        "=right.py": source(),
-        "[red]wrong.py": source(pull="T"),
-        "dies.py": source(prepare="import os; os._exit(1)"),
-        "template.py": source(result="0, 0 * grad"),
+        "ada_1_11_ex4.py": source(result="0, 0 * grad"),
+        "ada_1_12_mine.py": "import helper\n" + source(prepare="helper.x"),
+        "ada_1_13_helper-1.py": "x = 1",
+        "[red]bo_LATE_2_14_net.py.txt": source(pull="T"),
+        "cy_3_15_net.py": source(prepare="import os; os._exit(1)"),
+        "di_4_16_essay.pdf": "",
     }
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    options = ["--csv", "a.csv", "--gradescope", "results.json", "--points", 5, "--hint"]
-    done = cli("check", *files, "absent.py", "--jobs", 2, *options)
-    verdicts = ["correct", "wrong", "error", "unfinished", "error"]
+    with zipfile.ZipFile(tmp_path / "submissions.zip", "w") as export:
+        for name, text in files.items():
+            export.writestr(name, text)
+    done = cli("check", "submissions.zip", "--jobs", 2, "--csv", "a.csv", "--points", 8)
+    expected = [
+        ["[red]bo", "7", "wrong"],
+        ["ada", "8", "correct"],
+        ["cy", "0", "error"],
+        ["di", "0", "error"],
+    ]
     lines = done.stdout.splitlines()
-    assert [line.split()[:2] for line in lines[:4]] == list(
-        map(list, zip(files, verdicts, strict=False))
-    )
-    assert lines[-1] == "5 files: 2 error, 1 correct, 1 wrong, 1 unfinished"
+    assert [line.split()[:3] for line in lines[1:5]] == expected
+    assert lines[-1] == "4 students: 2 error, 1 wrong, 1 correct; 2 to review"
     assert done.returncode == 2
 
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
-    assert [row["verdict"] for row in rows] == verdicts
-    assert (rows[0]["file"], rows[1]["mistakes"]) == ("'=right.py", "bias-regularised")
+    assert [[row["student"], row["score"], row["verdict"]] for row in rows] == expected
+    assert (rows[0]["late"], rows[0]["mistakes"]) == ("late", "bias-regularised")
+    assert Path(rows[1]["file"]) == Path("submissions.zip/ada_1_12_mine.py")
+    assert rows[1]["skipped"] == "ada_1_11_ex4.py (unfinished); ada_1_13_helper-1.py (helper)"
 
+
+def test_octave_helpers_get_their_names_back(cli, program, tmp_path):
+    program("octave-cli")
+    (tmp_path / "class").mkdir()
+    calling = source("octave").replace("\ncut =", "\nhelper();\ncut =")
+    (tmp_path / "class/ada_1_11_nnCostFunction-2.m").write_text(calling, encoding="utf-8")
+    (tmp_path / "class/ada_1_12_helper.m").write_text("function helper()\nend\n")
+    row = json.loads(cli("check", "class", "--json").stdout)
+    assert (row["student"], row["verdict"], row["score"]) == ("ada", "correct", 1)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full disk")
+def test_results_survive_a_csv_that_cannot_be_written(cli, tmp_path):
+    (tmp_path / "a.py").write_text(source(), encoding="utf-8")
+    options = ["--csv", "/dev/full", "--gradescope", "results.json"]
+    done = cli("check", "a.py", "absent.py", *options, env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert done.returncode == 2
+    assert "1 correct" in done.stdout
+    assert json.loads((tmp_path / "results.json").read_text())["score"] == 1
+    (spare,) = tmp_path.glob("*/full")
+    assert str(spare) in done.stderr
+    assert spare.read_text("utf-8").splitlines()[1].startswith("a,,1,correct")
+
+
+def test_gradescope_is_told_of_a_job_that_cannot_be_done(cli, tmp_path):
+    assert cli("check", "a.py", "--gradescope", "results.json", "--style", "mine").returncode == 2
     results = json.loads((tmp_path / "results.json").read_text())
-    assert results["score"] == 5
-    assert [test["score"] for test in results["tests"]] == [5, 0, 0, 0, 0]
-    assert "bias-regularised" in results["tests"][1]["output"]
-    assert "Cure" not in results["tests"][1]["output"]
+    assert results["score"] == 0
+    assert "style must be one of" in results["output"]
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         (["--csv", "a.py"], "a.py"),
+        (["--gradescope", "a.py"], "a.py"),
         (["--csv", "helper.py"], "named like a submission"),
         (["--csv", "x", "--gradescope", "x"], "same file"),
-        (["--sizes", "big"], "400,25,10"),
+        (["--sizes", "big"], "--sizes"),
+        (["--points", "nan"], "--points"),
+        (["--fix", "./a.py"], "overwrite an input"),
+        (["--fix", "b.py", "--hint"], "withholds"),
+        (["--fix", "b.py", "c.py"], "mends one"),
     ],
 )
 def test_a_job_that_cannot_be_done(options, cause, cli, tmp_path):
