@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from manual_bp.variants import UNITS
-from manual_bp.verification.strategies import build_case
+from manual_bp.verification.drawing import build_case
 from manual_bp.verification.survey import survey
 from manual_bp_reference import autodiff
 

@@ -1,6 +1,6 @@
 """The array operations that the equations are written in, as NumPy does them.
 
-The proofs swap these for SymPy's and the compiled objective for Numba's; see substitution.py.
+The proofs swap these for SymPy's and the compiled objective for its own; see substitution.py.
 """
 
 from typing import Any

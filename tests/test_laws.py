@@ -2,11 +2,16 @@
 
 import numpy as np
 from hypothesis import given
+from hypothesis import strategies as st
 
 import manual_bp as mb
 from manual_bp.verification.case import Case
-from manual_bp.verification.strategies import cases
+from manual_bp.verification.drawing import build_case, small_recipe
 from manual_bp_reference import rounding
+
+
+def cases():
+    return st.integers(0).map(lambda seed: build_case(**small_recipe(np.random.default_rng(seed))))
 
 
 def gradient(*problem):

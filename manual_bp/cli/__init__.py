@@ -38,9 +38,10 @@ def _options(
 
 def main() -> None:
     """Run a command. A job that cannot be done ends in one line on stderr and status 2."""
-    atexit.register(gc.freeze)  # the last collections over Numba's and JAX's objects are slow
-    if isinstance(sys.stdout, io.TextIOWrapper):  # λ and δ fit no legacy code page
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    atexit.register(gc.freeze)  # the last collections over JAX's objects are slow
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # λ and δ fit no legacy code page
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="manual-bp")
     except Exception as error:

@@ -5,22 +5,25 @@ from typing import Annotated
 
 import typer
 
-from manual_bp.cli.options import Data, Hidden, Json, Label, Lambda, Loss, Output, Seed, Weights
+from manual_bp.cli.options import Data, Hidden, Json, Lambda, Loss, Output, Seed, Weights
+from manual_bp.cli.reading import Reading, reads_data, show_notes
 
 
+@reads_data
 def verify(
     count: Annotated[
-        int, typer.Option(metavar="N", min=1, help="How many random networks to check.")
+        int, typer.Option(metavar="N", min=1, help="How many distinct random networks to check.")
     ] = 2000,
     seed: Seed = 0,
     weights: Weights = None,
     data: Data = None,
     lam: Lambda = 0.0,
-    label: Label = None,
     hidden: Hidden = None,
     output: Output = None,
     loss: Loss = None,
     as_json: Json = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Check our backprop against JAX, finite differences and mpmath.
 
@@ -33,17 +36,16 @@ def verify(
         from manual_bp.files import read_problem
 
         lam = non_negative(lam, "--lambda")
-        net, X, Y, _ = read_problem(
-            weights, data, label=label, hidden=hidden, output=output, loss=loss
-        )
+        given = read_problem(weights, data, hidden=hidden, output=output, loss=loss, **reading)
+        show_notes(given.notes)
         from manual_bp.verification import inspection, reports
         from manual_bp.verification.case import Case
 
-        found = inspection.inspect(Case(net, X, Y, lam))
+        found = inspection.inspect(Case(given.net, given.X, given.Y, lam))
         summary, text = reports.inspection_json(found), reports.inspection_text(found)
-    elif lam or label or hidden or output or loss:
+    elif lam or reading or hidden or output or loss:
         raise ValueError(
-            "λ, the label and the units describe your own network: add --weights and --data."
+            "λ, the columns and the units describe your own network: add --weights and --data."
         )
     else:
         from manual_bp.terminal import progress_bar

@@ -1,53 +1,42 @@
 """How an evaluation is cut up. It depends on the shapes and the machine, never on timing."""
 
+import os
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-import numba
-
 from manual_bp.core.network import Network
+from manual_bp.machine import cores
 
-_CACHE = 1024 * 1024  # bytes of a block's own arrays that stay in the nearer caches
-_SHARE_COST = 250_000  # multiply-adds that make a thread worth its while
-_UNIT_COST = 20  # an activation and its slope, in multiply-adds
+_CACHE = 512 * 1024  # bytes of a block's own matrices that stay in the nearer caches
+# Rows in a block. Fewer would not repay reading Θ and adding to Δ, when those are in cache or out.
+_FEWEST_ROWS, _FEWEST_FOR_MANY_WEIGHTS, _MOST_ROWS = 192, 480, 768
+_THREAD_WORK = 250_000  # multiply-adds that make a thread worth its while
+_UNIT_WORK, _WEIGHT_WORK = 20, 16  # an activation with its slope, and E8 for one weight, in those
+_ROWS_FOR_A_SUM = 64  # a Δ of its own costs a thread as much as these rows, once it is out of cache
+_SUMS = 256 * 2**20  # bytes that all such Δs may take
 
 
 class Schedule(NamedTuple):
     block: int  # rows that go forward and back together, at most
-    share: int  # rows that are worth a thread, at least
     threads: int
-    divide_products: bool = False  # where the rows are too few for each thread to have a share
-
-    def split(self, rows: int) -> tuple[int, int]:
-        """How many threads work on this many rows, and how many shares the rows are cut into."""
-        if self.divide_products and rows < self.share * self.threads:
-            return self.threads, 1
-        shares = max(min(rows // self.share, self.threads), 1)
-        return shares, shares
+    divided: bool = False  # whether the threads divide each step, and not the rows
 
 
 def schedule_for(net: Network, m: int, itemsize: int) -> Schedule:
-    sizes = net.sizes
-    in_cache = _CACHE // (itemsize * (sizes[0] + 3 * sum(sizes[1:]) + 6 * sizes[-1]))
-    # Each block and each share has a Δ to add, which only enough rows make negligible.
-    enough = min(max(net.n_params // sum(sizes[1:]), 32), 512 if net.n_params > 400_000 else 240)
-    row_cost = sum((n + _UNIT_COST) * max(units, 4) for n, units in pairwise(sizes))
-    block = min(max(in_cache, enough), 1024, m)
-    if (weights := net.n_params * itemsize) > _CACHE:
-        share = min(8 * weights // _CACHE, 128)  # a Δ for each thread costs as much as these rows
-        return Schedule(block, share, numba.config.NUMBA_NUM_THREADS, divide_products=True)
-    share = max(_SHARE_COST // row_cost, 8)
-    threads = min(numba.config.NUMBA_NUM_THREADS, max(m // share, 1))
-    return Schedule(block, share, threads)
+    sizes, weights = net.sizes, net.n_params * itemsize
+    in_cache = _CACHE // (itemsize * (sizes[0] + 2 * sum(sizes[1:]) + 3 * sizes[-1]))
+    fewest = _FEWEST_FOR_MANY_WEIGHTS if weights > _CACHE else _FEWEST_ROWS
+    block = min(max(in_cache, fewest), _MOST_ROWS)
+    for_a_row = sum((n + _UNIT_WORK) * units for n, units in pairwise(sizes))
+    threads = min(max((m * for_a_row + _WEIGHT_WORK * net.n_params) // _THREAD_WORK, 1), _threads())
+    few_rows = weights > _CACHE and m < _ROWS_FOR_A_SUM * threads
+    divided = threads > 1 and (few_rows or m < threads or weights * (threads - 1) > _SUMS)
+    return Schedule(block, threads, divided)
 
 
-def scratch_shape(net: Network, schedule: Schedule) -> tuple[int, int]:
-    """Ample room for two blocks in each share. What is never touched takes no memory."""
-    sizes = net.sizes
-    for_a_row = sizes[0] + 14 * sum(sizes[1:]) + 16 * sizes[-1] + 16
-    # Each Θ has its Δ. A product with a narrow or a small one also makes padded or flipped copies.
-    copies = sum(4 * t.size for t in net.thetas if len(t) < 32 or t[:, 1:].size <= 2**17)
-    for_a_block = (
-        schedule.block * for_a_row + net.n_params + copies + 8 * sizes[-1] + 512 * len(sizes)
-    )
-    return schedule.threads + 1, 2 * for_a_block + 16 * schedule.threads * len(sizes)
+@cache
+def _threads() -> int:
+    """OMP_NUM_THREADS is how schedulers and joblib tell a process how many cores are its own."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return min(int(asked), cores()) if asked.isdecimal() and int(asked) else cores()

@@ -1,95 +1,67 @@
-"""equations.py and variants.py, handed to Numba as they are."""
+"""equations.py as two lists of steps: for a block of examples, and for a run of weights."""
 
-from collections.abc import Callable
-from functools import cache, wraps
-from types import SimpleNamespace
-from typing import Any
+import operator
+from functools import lru_cache, reduce
+from itertools import pairwise
 
-import numpy as np
-from numba.extending import overload, overload_method
+from manual_bp.compiled.fusion import fused
+from manual_bp.compiled.graph import Graph, Matrix, Total, given, on_biases, recording, total
+from manual_bp.compiled.native.jit import Target
+from manual_bp.compiled.native.tasks import Field
+from manual_bp.compiled.steps import Steps
+from manual_bp.compiled.views import Rows, View
 
-from manual_bp import equations, variants
-from manual_bp.compiled import elementary, loops, matrices
-from manual_bp.compiled.layers import new_layers
-from manual_bp.compiled.structs import INTERNAL, Struct, struct, subroutine
-from manual_bp.substitution import defined_functions, substitute
-
-# A compiled Units is a row number of variants.UNITS, so that one compilation serves them all.
-Units = struct("Units", "row")
-
-_ELEMENTARY = {
-    name: getattr(elementary, name) for name in ("exp", "log", "log1p", "maximum", "tanh")
-}
-_on_lanes = substitute(**_ELEMENTARY)
-
-# These look along a row, so they run on whole matrices. Every other unit is a formula in lanes.
-_ROW_WISE = ("softmax", "softmax_cross_entropy")
+RUN = 2048  # weights that are finished together, in the nearest cache
 
 
-@cache
-def _on_matrices(dtype: str) -> SimpleNamespace:
-    """Every function of the two files. Only an empty `Layers()` needs to be told the dtype."""
-    zero = np.dtype(dtype).type(0)
-
-    def Layers() -> Any:
-        return new_layers(zero)
-
-    Layers.__qualname__ = f"Layers_{dtype}"  # cached code is linked by name
-    copy = substitute(
-        Layers=subroutine(Layers),
-        exp=subroutine(lambda z: _exp_or_log(0, z)),
-        log=subroutine(lambda z: _exp_or_log(1, z)),
-        hstack=matrices.hstack,
-        total=matrices.total,
-        row_max=matrices.row_max,
-        row_sum=matrices.row_sum,
+@lru_cache(maxsize=32)
+def block_steps(
+    target: Target, sizes: tuple[int, ...], variant: tuple[str, str, str], rows: int, m: int
+) -> Steps:
+    """E1 to E7 on at most `rows` of the m examples. The loss and Δ add to earlier blocks'."""
+    graph, size = Graph(), target.itemsize
+    X, Y = (
+        given(graph, View(base, 0, (Rows(rows), width), (width * size, size)))
+        for base, width in ((Field.X, sizes[0]), (Field.Y, sizes[-1]))
     )
-    for name in defined_functions():
-        subroutine(getattr(copy, name))
-    return copy
+    Theta = {l: given(graph, view) for l, view in _layers(Field.WEIGHTS, sizes, size).items()}
+    loss, Delta = recording.backprop(Theta, X, Y, recording.UNITS[variant])
+    results: dict[Matrix, View] = {}
+    for l, view in _layers(Field.SUMS, sizes, size).items():
+        bias, rest = Delta[l]
+        results |= {bias: view.columns(0, 1), rest: view.columns(1, view.shape[1])}
+    return fused(target, graph, results, recording.cost(loss, {}, 0, m))
 
 
-_exp_or_log = matrices.entrywise("exp_or_log", elementary.exp, elementary.log)
+def run_steps(
+    target: Target, biases: bool, other_sums: list[int], numbers: int, lam: float, m: int
+) -> Steps:
+    """E8 and the penalty on a run of the unrolled weights, which are all `biases` or none.
+
+    One share's Δ is in the result, and the others' are at the addresses `other_sums`.
+    λ and m lie at the address `numbers`, so that the same machine code serves all values.
+    """
+    graph, size = Graph(), target.itemsize
+
+    def run(base: Field, offset: int = 0, columns: int = 1) -> View:
+        return View(base, offset, (Rows(RUN), columns), (size, 0))
+
+    sums = [run(Field.RESULT), *(run(Field.OFFSET, address) for address in other_sums)]
+    Delta = reduce(operator.add, (given(graph, view) for view in sums))
+    Theta = given(graph, run(Field.WEIGHTS))
+    constants = (given(graph, View(Field.ZERO, numbers + at, (1, 1), (0, 0))) for at in (0, size))
+    grad = (on_biases if biases else recording).gradient(Delta, Theta, *constants)
+    if biases:
+        J = 0 * total(Theta)  # or an infinite bias might not show in J
+    else:  # the penalty skips a first column as the bias, so it is given the run twice over
+        J = recording.cost(Total(), {1: given(graph, run(Field.WEIGHTS, columns=2))}, lam, m)
+    return fused(target, graph, {grad: sums[0]}, J)
 
 
-def _offer(name: str, dtype_of: Callable[..., Any]) -> None:
-    """Let compiled code call the function of equations.py that has this name."""
-    overload(getattr(equations, name), jit_options=INTERNAL, strict=False)(
-        wraps(getattr(equations, name))(
-            lambda *given: getattr(_on_matrices(str(dtype_of(*given))), name)
-        )
-    )
-
-
-_offer("backprop", lambda Theta, *_: Theta.fields["zero"])
-_offer("cost", lambda loss, Theta, *_: Theta.fields["zero"])
-_offer("penalty", lambda Theta, *_: Theta.fields["array"].dtype)
-
-
-def _define_unit(field: str) -> None:
-    """`units.<field>(...)` runs the function that the row of variants.UNITS has in that field."""
-    names = [getattr(units, field).__name__ for units in variants.UNITS.values()]
-    formulas = [None if name in _ROW_WISE else getattr(_on_lanes, name) for name in names]
-    entrywise = matrices.entrywise(field, *formulas)
-    row_wise_rows = tuple(formula is None for formula in formulas)
-
-    @overload_method(Struct, field, jit_options=INTERNAL, strict=False)
-    def _(units: Any, *arguments: Any) -> Any:
-        if not any(row_wise_rows):
-            return lambda units, *arguments: entrywise(units.row, *arguments)
-        (name,) = set(names).intersection(_ROW_WISE)
-        row_wise = getattr(_on_matrices("float64"), name)  # it makes no Layers, so any will do
-        return lambda units, *arguments: (
-            row_wise(*arguments) if row_wise_rows[units.row] else entrywise(units.row, *arguments)
-        )
-
-
-for _field in equations.Units._fields:
-    _define_unit(_field)
-
-
-# E8 for a run of entries: choice 0 if they are in the bias column, and 1 if they are not.
-gradient = loops.store(
-    substitute(zero_bias=lambda Theta: Theta.like(0)).gradient,
-    substitute(zero_bias=lambda Theta: Theta).gradient,
-)
+def _layers(base: Field, sizes: tuple[int, ...], size: int) -> dict[int, View]:
+    """The matrices in an unrolled vector, where they lie column by column."""
+    start, layers = 0, {}
+    for l, (inputs, units) in enumerate(pairwise(sizes), start=1):
+        layers[l] = View(base, start, (units, inputs + 1), (size, units * size))
+        start += units * (inputs + 1) * size
+    return layers

@@ -50,7 +50,12 @@ def cost_and_gradient(
     net: Network, X: ArrayLike, Y: ArrayLike, lam: float = 0.0
 ) -> tuple[float, list[Array]]:
     """J, and ∂J/∂Θ for each of `net.thetas`, in its shape (E1 to E8)."""
-    X, Y, lam = checked_problem(net, X, Y, lam)
+    return unchecked_cost_and_gradient(net, *checked_problem(net, X, Y, lam))
+
+
+def unchecked_cost_and_gradient(
+    net: Network, X: Array, Y: Array, lam: float
+) -> tuple[float, list[Array]]:
     Theta, m = _Theta(net, X), len(X)
     sums = (equations.backprop(Theta, x, y, net.units) for x, y in row_blocks(net, X, Y))
     loss, Delta = next(sums)

@@ -1,5 +1,6 @@
-"""What several features show on a terminal while they work."""
+"""What several features show on a terminal."""
 
-from manual_bp.terminal.progress import notice_if_slow, progress_bar
+from manual_bp.terminal.progress import progress_bar
+from manual_bp.terminal.tables import columns
 
-__all__ = ["notice_if_slow", "progress_bar"]
+__all__ = ["columns", "progress_bar"]

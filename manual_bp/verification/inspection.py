@@ -7,18 +7,14 @@ from manual_bp import equations
 from manual_bp.core.functions import cost, predict
 from manual_bp.core.labels import is_one_hot
 from manual_bp.verification.case import Case
-from manual_bp.verification.comparisons import Comparison, compare
+from manual_bp.verification.comparisons import Findings, compare
 
 
 class Inspection(NamedTuple):
     case: Case
     cost: float
     accuracy: float | None  # where each example has exactly one class
-    comparisons: list[Comparison]
-
-    @property
-    def failure(self) -> str | None:
-        return next((str(c) for c in self.comparisons if not c.ok), None)
+    findings: Findings
 
 
 def inspect(case: Case) -> Inspection:

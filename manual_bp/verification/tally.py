@@ -3,12 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from manual_bp.verification.case import Case
-from manual_bp.verification.comparisons import Comparison, is_saturated
+from manual_bp.verification.comparisons import Findings
 
-WELL_CONDITIONED = 1e-12  # in float64; the same number of roundoffs in float32
 RESOLVED = 1e-3  # finite differences cannot see a slope that is small beside J
 
 
@@ -36,12 +33,12 @@ class Tally:
     def ok(self) -> bool:
         return self.failure is None
 
-    def add(self, case: Case, comparisons: list[Comparison]) -> None:
+    def add(self, case: Case, findings: Findings) -> None:
         """Count a case on which every comparison held."""
-        conditioned = is_well_conditioned(case, comparisons)
+        comparisons, saturated, conditioned = findings
         self.networks += 1
         self.well_conditioned += conditioned
-        for trait, values in _traits(case).items():
+        for trait, values in _traits(case, saturated).items():
             self.covered[trait].update(values)
         for oracle in dict.fromkeys(comparison.oracle for comparison in comparisons):
             own = [comparison for comparison in comparisons if comparison.oracle == oracle]
@@ -53,25 +50,17 @@ class Tally:
                 record.worst_error = max(record.worst_error or 0, *errors)
 
 
-def is_well_conditioned(case: Case, comparisons: list[Comparison]) -> bool:
-    """Whether rounding can move none of J, the δs and the gradients by 1e-12 of its own scale."""
-    info = np.finfo(case.net.dtype)
-    limit = WELL_CONDITIONED * float(info.eps) / np.finfo(np.float64).eps
-    exact = [c for c in comparisons if c.oracle == "jax.grad" and c.scale + c.error > 0]
-    return all(c.bound <= limit * c.scale for c in exact)
-
-
-def _traits(case: Case) -> dict[str, list[str | int]]:
+def _traits(case: Case, saturated: bool) -> dict[str, list[str | int]]:
     net, X, Y, lam = case
     hard = "multi-label" if (Y.sum(axis=1) > 1).any() else "hard"
-    weights = "saturating" if is_saturated(case) else "ordinary"
+    weights = "saturating" if saturated else "ordinary"
     return {
         "layers": [len(net.sizes)],
         "widths": list(net.sizes),
         "examples": [len(X)],
         "hidden": [net.hidden if len(net.sizes) > 2 else "none"],
         "output": [net.output + " (squared)" * (net.variant[1:] == ("sigmoid", "squared"))],
-        "targets": [hard if np.isin(Y, (0, 1)).all() else "soft"],
+        "targets": [hard if ((Y == 0) | (Y == 1)).all() else "soft"],
         "weights": [weights if net.unroll().any() else "all zero"],
         "λ": ["positive" if lam else "zero"],
     }

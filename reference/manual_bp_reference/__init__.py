@@ -6,6 +6,8 @@ forward       the cost in NumPy, for finite differences
 differences   central differences, and high-order ones with an error estimate
 precise       the cost in mpmath, differentiated numerically at high precision
 rounding      how far floating point can stray from the exact values
+
+Only the first two need JAX.
 """
 
 from collections.abc import Sequence
@@ -16,6 +18,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Thetas = Sequence[Array]
 Variant = tuple[str, str, str]  # hidden activation, output, loss
+
+LAYERS, WIDTH, ROWS = 12, 12, 12  # at most, in a small network
 
 
 class Derivatives(NamedTuple):

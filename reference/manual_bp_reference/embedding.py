@@ -10,10 +10,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from manual_bp_reference import Array, Derivatives, Thetas, Variant, autodiff
+from manual_bp_reference import LAYERS, ROWS, WIDTH, Array, Derivatives, Thetas, Variant, autodiff
 from manual_bp_reference.autodiff import ACTIVATIONS, LOSSES
-
-LAYERS, WIDTH, ROWS = 12, 12, 12
 
 
 @jax.jit

@@ -21,7 +21,8 @@ _exact, _exp, _log, _tanh = (np.frompyfunc(f, 1, 1) for f in (mp.mpf, mp.exp, mp
 
 def cost(thetas: Thetas, X: Array, Y: Array, lam: float, variant: Variant) -> float:
     X, Y, *weights = _converted(X, Y, *thetas)
-    return float(_cost(weights, X, Y, lam, variant, sides={}))
+    z = _weighted_inputs(weights, _affine(weights[0], X), variant[0])[-1]
+    return float((_loss(z, Y, *variant[1:]) + lam / 2 * sum(map(_squares, weights))) / len(X))
 
 
 def directional(
@@ -29,12 +30,17 @@ def directional(
 ) -> list[Estimate]:
     """For each layer alone, the slope of J along its direction, by one very short step."""
     X, Y, *weights = _converted(X, Y, *thetas)
-    sides: dict[int, Array] = {}  # the first pass records the side of its kink that each ReLU keeps
-    J = _cost(weights, X, Y, lam, variant, sides)
+    hidden, m = variant[0], len(X)
+    zs = _weighted_inputs(weights, _affine(weights[0], X), hidden)
+    loss = _loss(zs[-1], Y, *variant[1:])
+    J = (loss + lam / 2 * sum(map(_squares, weights))) / m
     estimates = []
     for i, direction in enumerate(_converted(*directions)):
-        moved = [*weights[:i], weights[i] + direction * _STEP, *weights[i + 1 :]]
-        slope = float((_cost(moved, X, Y, lam, variant, sides) - J) / _STEP)
+        moved = weights[i] + direction * _STEP
+        z = _affine(moved, _activate(zs[i - 1], hidden, zs[i - 1]) if i else X)
+        z = _weighted_inputs(weights[i:], z, hidden, sides=zs[i:])[-1]
+        rise = _loss(z, Y, *variant[1:]) - loss + lam / 2 * (_squares(moved) - _squares(weights[i]))
+        slope = float(rise / m / _STEP)
         estimates.append(Estimate(slope, math.ulp(slope) + _RESOLUTION * float(1 + J)))
     return estimates
 
@@ -47,21 +53,34 @@ def _sigmoid(z: Array) -> Array:
     return 1 / (1 + _exp(-z))
 
 
-def _cost(
-    thetas: Thetas, X: Array, Y: Array, lam: float, variant: Variant, sides: dict[int, Array]
-) -> Any:
-    hidden, output, loss = variant
-    z = X @ thetas[0][:, 1:].T + thetas[0][:, 0]
+def _affine(theta: Array, a: Array) -> Array:
+    return np.array([[unit[0] + mp.fdot(unit[1:], row) for unit in theta] for row in a])
+
+
+def _activate(z: Array, hidden: str, side: Array) -> Array:
+    if hidden == "relu":
+        return np.where(side > 0, z, mp.zero)
+    return _sigmoid(z) if hidden == "sigmoid" else _tanh(z)
+
+
+def _weighted_inputs(
+    thetas: Thetas, z: Array, hidden: str, sides: list[Array] | None = None
+) -> list[Array]:
+    """z, which the first Θ gave, and each after it. With `sides`, each ReLU keeps its side."""
+    zs = [z]
     for i, theta in enumerate(thetas[1:]):
-        if hidden == "relu":
-            a = np.where(sides.setdefault(i, z > 0), z, 0)
-        else:
-            a = _sigmoid(z) if hidden == "sigmoid" else _tanh(z)
-        z = a @ theta[:, 1:].T + theta[:, 0]
+        zs.append(_affine(theta, _activate(zs[i], hidden, (sides or zs)[i])))
+    return zs
+
+
+def _loss(z: Array, Y: Array, output: str, loss: str) -> Any:
     if loss == "squared":
-        losses = ((_sigmoid(z) if output == "sigmoid" else z) - Y) ** 2 / 2
-    elif output == "softmax":
-        losses = -Y * _log(_exp(z) / _exp(z).sum(axis=1, keepdims=True))
-    else:
-        losses = -Y * _log(_sigmoid(z)) - (1 - Y) * _log(_sigmoid(-z))  # 1 − g(z) = g(−z)
-    return (losses.sum() + lam / 2 * sum((theta[:, 1:] ** 2).sum() for theta in thetas)) / len(X)
+        return (((_sigmoid(z) if output == "sigmoid" else z) - Y) ** 2 / 2).sum()
+    if output == "softmax":
+        e = _exp(z)
+        return (-Y * _log(e / e.sum(axis=1, keepdims=True))).sum()
+    return (-Y * _log(_sigmoid(z)) - (1 - Y) * _log(_sigmoid(-z))).sum()  # 1 − g(z) = g(−z)
+
+
+def _squares(theta: Array) -> Any:
+    return mp.fsum(theta[:, 1:].flat, squared=True)

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -34,12 +37,30 @@ def test_a_network_from_npz(cli, tmp_path):
 
 
 def test_a_fault_gives_status_1_and_a_program_to_replay(monkeypatch):
-    mb.Objective(mb.gates.NOT, [[0]], [1])
     monkeypatch.setattr(equations, "gradient", lambda Delta, Theta, lam, m: Delta)
     done = CliRunner().invoke(app, ["verify"])
     assert done.exit_code == 1
-    assert "∂J/∂Θ1 (NumPy) differs from jax.grad" in done.stdout
+    assert "∂J/∂Θ1 (NumPy) differs from" in done.stdout
     assert "net = mb.Network(thetas" in done.stdout
+
+
+def test_it_says_what_could_not_run():
+    hide = "import sys; sys.modules.update(jax=None, llvmlite=None)"
+    program = f"{hide}; from manual_bp.cli import main; main()"
+    command = [sys.executable, "-c", program, "verify", "--count", "60"]
+    assert subprocess.check_output(command, encoding="utf-8").splitlines()[-3:] == [
+        "Not run: jax.grad, as JAX is not installed.",
+        "Not run: compiled backprop, as llvmlite is not installed.",
+        "OK: NumPy backprop agrees with finite differences and mpmath on 60 random networks "
+        "(seed 0).",
+    ]
+
+
+@pytest.mark.parametrize(("arguments", "stream"), [("--help", "stdout"), ("--lambda=1", "stderr")])
+def test_greek_letters_survive_a_legacy_code_page(cli, arguments, stream):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = cli("verify", arguments, env=environment, encoding="utf-8")
+    assert "λ" in getattr(done, stream)
 
 
 @pytest.mark.parametrize(

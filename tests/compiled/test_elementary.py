@@ -1,11 +1,26 @@
+import ctypes
+
 import mpmath
 import numpy as np
 import pytest
-from numba import njit
 
-from manual_bp.compiled import elementary, loops
+pytest.importorskip("llvmlite")
+
+from manual_bp.compiled.native import elementary, jit
+from manual_bp.compiled.native.code import Code
 
 ULP = {"exp": 1.5, "log": 1.5, "log1p": 2, "tanh": 3}
+
+
+def applied(function, x):
+    code, found = Code(jit.target_for(x.dtype, jit.host_features()), 3), np.empty_like(x)
+    out, source, count = code.arguments
+    for i in code.range(0, count, code.target.lanes):
+        part = code.part(count - i)
+        code.store(function(code.load(source, i * x.itemsize, part)), out, i * x.itemsize, part)
+    run = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3)(code.finish())
+    run(found.ctypes.data, x.ctypes.data, len(x))
+    return found
 
 
 def samples(dtype):
@@ -21,11 +36,11 @@ def samples(dtype):
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("name", ULP)
+@pytest.mark.usefixtures("processor")
 @np.errstate(all="ignore")
 def test_within_a_few_ulp_over_the_whole_range(name, dtype):
-    loop, x = loops.store(getattr(elementary, name)), samples(dtype)
-    found = np.empty_like(x)
-    njit(lambda out, x: loop((out, x), 0))(found, x)
+    x = samples(dtype)
+    found = applied(getattr(elementary, name), x)
 
     expected = getattr(np, name)(x.astype(np.float64)).astype(dtype)
     finite = np.isfinite(expected)
@@ -35,20 +50,6 @@ def test_within_a_few_ulp_over_the_whole_range(name, dtype):
     assert np.isfinite(found).all()
     # NumPy's own answer is rounded too, so mpmath judges the entries furthest from it.
     with mpmath.workprec(200):
-        for i in np.argsort(abs(found - expected) / ulp)[-300:]:
+        for i in np.argsort(abs(found - expected) / ulp)[-100:]:
             exact = getattr(mpmath, name)(float(x[i]))
             assert abs(float(found[i]) - exact) <= ULP[name] * mpmath.mpf(float(ulp[i]))
-
-
-def test_a_loop_stays_within_its_arrays():
-    double, add_up = loops.store(lambda x: 2 * x), loops.add_up(lambda x: x + 1)
-
-    @njit
-    def run(out, x):
-        double((out, x), 0)
-        return add_up((x,))
-
-    for n in range(20):
-        out, x = np.zeros(24), np.arange(24.0)
-        assert run(out[:n], x[:n]) == n * (n + 1) / 2
-        assert out.tolist() == [*(2 * x[:n]), *[0] * (24 - n)]

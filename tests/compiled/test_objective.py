@@ -1,23 +1,22 @@
-import multiprocessing
 import pickle
+import sys
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import manual_bp as mb
 from manual_bp.compiled import objective as objective_module
 from manual_bp.compiled.schedule import Schedule
 from manual_bp.variants import UNITS
 from manual_bp.verification.comparisons import compare
-from manual_bp.verification.strategies import build_case
+from manual_bp.verification.drawing import build_case
+from manual_bp_reference import rounding
 
 CASE = build_case([40, 30, 5], 2001, lam=1)
 FLAT = CASE.net.unroll()
-THREADED = Schedule(block=100, share=50, threads=3)
+THREADED = Schedule(block=100, threads=3)
 
 
 def assert_matches_plain(result, case):
@@ -36,25 +35,41 @@ def assert_matches_plain(result, case):
     ],
 )
 def test_large_networks_against_the_oracles(sizes, m, dtype):
-    assert [str(c) for c in compare(build_case(sizes, m, lam=1, dtype=dtype)) if not c.ok] == []
+    assert compare(build_case(sizes, m, lam=1, dtype=dtype)).failure is None
+
+
+@pytest.mark.usefixtures("processor")
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_random_shapes_and_schedules_on_each_processor(dtype):
+    rng, variants = np.random.default_rng(0), [list(UNITS)[i] for i in (0, 5, 11)]
+    for variant in variants * 40:
+        *sizes, m = np.exp(rng.uniform(0, 5.5, rng.integers(3, 6))).astype(int).tolist()
+        case = build_case(sizes, m, variant, lam=1, targets="soft", dtype=dtype)
+        schedule = Schedule(*rng.integers([1 + m // 4, 1, 0], [m + 2, 4, 2]).tolist())
+        J, flat = mb.Objective(*case, schedule=schedule)(case.net.unroll())
+        right_J, right = mb.cost_and_gradient(*case._replace(X=case.X.astype(float)))
+        deltas = list(mb.trace(*case).delta.values())
+        bound = rounding.bounds(*case.for_oracles(), deltas, dtype)
+        assert abs(J - right_J) <= 2 * bound.cost
+        assert (abs(flat - mb.unroll(right)) <= 2 * mb.unroll(bound.grads)).all()
 
 
 @pytest.mark.parametrize("m", [1, 5, 64, 65, 200])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_few_rows_and_many_weights_divide_the_products(m, threads):
-    case = build_case([1030, 1001, 700, 3], m, lam=1)
-    schedule = Schedule(block=128, share=128, threads=threads, divide_products=True)
+def test_few_rows_and_many_weights_divide_the_steps(m, threads):
+    case = build_case([1030, 501, 300, 3], m, lam=1)
+    schedule = Schedule(block=128, threads=threads, divided=True)
     assert_matches_plain(mb.Objective(*case, schedule=schedule)(case.net.unroll()), case)
 
 
 @pytest.mark.parametrize("variant", UNITS)
-@pytest.mark.parametrize(("sizes", "m"), [([1, 1], 1), ([2, 3, 700], 600), ([3] * 40, 300)])
+@pytest.mark.parametrize(("sizes", "m"), [([1, 1], 1), ([2, 3, 700], 600), ([3] * 400, 30)])
 def test_extreme_shapes_have_room(sizes, m, variant):
     case = build_case(sizes, m, variant, lam=1, targets="soft")
     assert_matches_plain(mb.Objective(*case)(case.net.unroll()), case)
 
 
-@pytest.mark.parametrize("m", [1, 2, 99, 100, 101, 149, 150, 151, 300, 301, 601])
+@pytest.mark.parametrize("m", [1, 2, 3, 4, 16, 17, 100, 288, 289, 300, 301, 601])
 def test_the_edges_of_blocks_and_shares(m):
     case = CASE._replace(X=CASE.X[:m], Y=CASE.Y[:m])
     assert_matches_plain(mb.Objective(*case, schedule=THREADED)(FLAT), case)
@@ -98,28 +113,23 @@ def test_a_result_is_never_overwritten():
     assert_matches_plain(first, CASE)
 
 
-def test_threads_get_identical_results_and_blas_is_put_back():
-    objective = mb.Objective(*CASE, schedule=THREADED)
-
-    def bits(scale):
-        J, grad = objective(scale * FLAT)
-        return J, grad.tobytes()
-
-    scales = [1, 2, 3] * 60
-    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
-        before = threadpool_info()
-        assert list(pool.map(bits, scales)) == list(map(bits, scales))
-        assert threadpool_info() == before
-
-
-@pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
-def test_forked_workers_get_identical_results():
+def test_many_batch_sizes_keep_few_plans():
     objective = mb.Objective(*CASE)
-    J, grad = objective(FLAT)
-    with multiprocessing.get_context("fork").Pool(2) as pool:
-        results = pool.map_async(objective, [FLAT] * 4).get(timeout=120)
-    assert all(other == J and np.array_equal(flat, grad) for other, flat in results)
+    for size in [*range(1, 30), 1, 29]:
+        batch = CASE._replace(X=CASE.X[:size], Y=CASE.Y[:size], lam=size / 2001)
+        assert_matches_plain(objective(FLAT, range(size)), batch)
+        assert len(objective._idle) <= 8
+
+
+def test_without_llvmlite_it_runs_in_numpy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "llvmlite", None)
+    monkeypatch.setitem(sys.modules, "manual_bp.compiled.plan", None)
+    objective = mb.Objective(*CASE)
+    assert_matches_plain(objective(FLAT), CASE)
+    batch = CASE._replace(X=CASE.X[[3, 1]], Y=CASE.Y[[3, 1]], lam=2 / 2001)
+    assert_matches_plain(objective(FLAT, [3, 1]), batch)
+    with pytest.raises(ValueError, match=r"flat\[0\] is inf"):
+        objective(np.r_[np.inf, FLAT[1:]])
 
 
 def test_a_pickled_objective_works():

@@ -7,7 +7,7 @@ import pytest
 
 import manual_bp as mb
 from manual_bp.variants import UNITS
-from manual_bp.verification.strategies import build_case
+from manual_bp.verification.drawing import build_case
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

@@ -2,15 +2,18 @@ import ast
 import math
 from pathlib import Path
 
-import jax
 import mpmath
 import numpy as np
 import pytest
 
 import manual_bp_reference
 from manual_bp.variants import UNITS
-from manual_bp.verification.strategies import build_case
-from manual_bp_reference import autodiff, differences, embedding, forward, precise, rounding
+from manual_bp.verification.drawing import build_case
+from manual_bp_reference import differences, forward, precise, rounding
+
+jax = pytest.importorskip("jax")
+autodiff = pytest.importorskip("manual_bp_reference.autodiff")
+embedding = pytest.importorskip("manual_bp_reference.embedding")
 
 SHAPES = [([1, 1], 1), ([3, 12, 1, 5], 7), ([12] * 12, 12)]
 

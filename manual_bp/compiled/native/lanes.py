@@ -1,26 +1,14 @@
-"""A SIMD register that Python's arithmetic works on.
+"""A SIMD register that Python's arithmetic works on. Each operator writes its instruction."""
 
-Calling `sigmoid(lanes)` computes nothing: each operator writes its instruction into the function
-that Numba is compiling. So an entrywise equation becomes one fused, vectorised loop body.
-"""
-
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Union
+from typing import Union
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 
-BITS = 512  # LLVM splits a register that is wider than the processor's
-
-Operand = Union["Lanes", "Uniform", float]
-
-
-@dataclass(frozen=True)
-class Uniform:
-    """A number that is known only at run time, and is the same in every lane."""
-
-    value: ir.Value
+Operand = Union["Lanes", float]
+_INT32 = ir.IntType(32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +24,6 @@ class Lanes:
         """`other` in every lane, in the precision of these."""
         if isinstance(other, Lanes):
             return other
-        if isinstance(other, Uniform):
-            return self._with(splat(self.builder, other.value, self.value.type.count))
         return self._with(self.value.type([float(other)] * self.value.type.count))
 
     def __add__(self, other: Operand) -> "Lanes":
@@ -50,8 +36,6 @@ class Lanes:
         return self._apply("fmul", other)
 
     def __truediv__(self, other: Operand) -> "Lanes":
-        if isinstance(other, Uniform):  # one division, outside the loop
-            return self * (1 / self.like(other))
         return self._apply("fdiv", other)
 
     __radd__, __rmul__ = __add__, __mul__
@@ -84,7 +68,12 @@ class Lanes:
 
     def call(self, name: str, *others: "Lanes") -> "Lanes":
         values = [lanes.value for lanes in (self, *others)]
-        return self._with(call(self.builder, f"llvm.{name}", self.value.type, *values))
+        return self._with(intrinsic(self.builder, name, self.value.type, *values))
+
+    def shuffled(self, other: "Lanes", order: Iterable[int]) -> "Lanes":
+        """The lanes of both registers are numbered in one run, and `order` picks among them."""
+        picks = ir.VectorType(_INT32, self.value.type.count)(list(order))
+        return self._with(self.builder.shuffle_vector(self.value, other.value, picks))
 
     def on_bits(self, *steps: tuple[str, int]) -> "Lanes":
         """Integer instructions, each with a constant, applied to the bits of the floats."""
@@ -105,14 +94,14 @@ class Lanes:
 
 def splat(builder: ir.IRBuilder, scalar: ir.Value, count: int) -> ir.Value:
     blank = ir.VectorType(scalar.type, count)(ir.Undefined)
-    first = builder.insert_element(blank, scalar, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(cgutils.int32_t, count)(None))
+    first = builder.insert_element(blank, scalar, _INT32(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(_INT32, count)(None))
 
 
-def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Value) -> Any:
-    """Call an LLVM intrinsic or a C function. An intrinsic's name ends in its vector type."""
-    if name.startswith("llvm."):
-        vector = next(t for t in (returns, arguments[0].type) if isinstance(t, ir.VectorType))
-        name += f".v{vector.count}{vector.element.intrinsic_name}" + ".p0" * ("masked" in name)
+def intrinsic(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Value) -> ir.Value:
+    """Call one of LLVM's own functions, whose full name ends in the types that it works on."""
+    vector = next(t for t in (returns, arguments[0].type) if isinstance(t, ir.VectorType))
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}" + ".p0" * ("mask" in name)
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+    function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(function, arguments)

@@ -1,9 +1,9 @@
-"""exp, log and tanh on SIMD lanes, to a few ulp. Numba would call the C library, one at a time."""
+"""exp, log and tanh on SIMD lanes, to a few ulp. LLVM would call the C library, one at a time."""
 
 import math
 from collections.abc import Sequence
 
-from manual_bp.compiled.lanes import Lanes, Operand
+from manual_bp.compiled.native.lanes import Lanes, Operand
 
 # ln 2 in two parts. The first is short, so that a whole number times it is exact.
 _LN2_HIGH, _LN2_LOW = 0.693359375, -2.1219444005469058277e-4
