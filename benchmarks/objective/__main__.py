@@ -5,56 +5,51 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from threadpoolctl import threadpool_info
 
 from benchmarks.objective import report
-from benchmarks.objective.contenders import PEERS
-from benchmarks.objective.race import blas_rate, race
-from benchmarks.objective.workloads import SUITES, Workload
+from benchmarks.objective.contenders import OURS
+from benchmarks.objective.race import first_result, race
+from benchmarks.objective.workloads import Workload, draw
+from manual_bp.machine import cores
 from manual_bp.terminal import progress_bar
 
-PACKAGES = {"numpy", "scipy", "numba", "jax", "torch", "scikit-learn"}
+PACKAGES = {"numpy", "llvmlite", "jax", "torch", "scikit-learn"}
+FIRST_USE = "400-25-10:5000"
 
 
 def main(
     shapes: Annotated[
         list[str] | None,
-        typer.Argument(help="standard (the default), varied, or such as 64-32-10:500:relu:softmax"),
+        typer.Argument(help="Such as 64-32-10:500:relu:softmax, in place of the random draw."),
     ] = None,
+    seed: int = 2027,
+    count: int = 30,
     dtypes: str = "float64,float32",
-    peers: str = ",".join(PEERS),
-    rounds: int = 7,
+    peers: str = "JAX,PyTorch,scikit-learn",
+    rounds: int = 3,
     output: Path = Path("benchmarks/results/objective"),
 ):
     """Time one cost and gradient. Print tables, and write OUTPUT.json and OUTPUT.png."""
-    texts = [text for shape in shapes or ["standard"] for text in SUITES.get(shape, [shape])]
-    names = ["Objective", "plain", *filter(None, peers.split(","))]
-    rates = {dtype: blas_rate(dtype) for dtype in dtypes.split(",")}
+    names = [*OURS, *filter(None, peers.split(","))]
+    chosen = map(Workload.parse, shapes) if shapes else draw(count, seed)
+    chosen = sorted(chosen, key=lambda workload: workload.flops)
+    workloads = [each._replace(dtype=dtype) for dtype in dtypes.split(",") for each in chosen]
+    with progress_bar() as bar:
+        times = bar.track(race(workloads, names, rounds), len(workloads), description="Timing")
+        results = dict(zip(workloads, times, strict=True))
+    first = {name: first_result(name, FIRST_USE) for name in names}
     machine = {
         "platform": f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
-        "BLAS": [
-            f"{pool['internal_api']} {pool.get('architecture')} on {pool['num_threads']} threads"
-            for pool in threadpool_info()
-        ],
-        "Gflop/s": {dtype: round(rate / 1e9) for dtype, rate in rates.items()},
+        "cores": cores(),
         "versions": {d.name: d.version for d in distributions() if d.name in PACKAGES},
     }
-    workloads = [Workload.parse(text)._replace(dtype=dtype) for dtype in rates for text in texts]
-    with progress_bar() as bar:
-        rows = [
-            {
-                "name": workload.name,
-                **workload._asdict(),
-                "limit": workload.flops / rates[workload.dtype],
-                "results": race(workload, names, rounds),
-            }
-            for workload in bar.track(workloads, description="Timing")
-        ]
-    print(*(f"{key}: {value}" for key, value in machine.items()), "", sep="\n")
-    print(report.tables(rows, names))
+    print(*(f"{key}: {value}" for key, value in machine.items()), sep="\n")
+    report.show(results, first)
     output.parent.mkdir(parents=True, exist_ok=True)
-    output.with_suffix(".json").write_text(json.dumps({**machine, "workloads": rows}, indent=1))
-    report.plot(rows, output.with_suffix(".png"))
+    rows = [{**workload._asdict(), "seconds": seconds} for workload, seconds in results.items()]
+    record = {**machine, "seed": seed, "first_result": first, "workloads": rows}
+    output.with_suffix(".json").write_text(json.dumps(record, indent=1), encoding="utf-8")
+    report.plot(results, output.with_suffix(".png"))
 
 
 if __name__ == "__main__":

@@ -1,74 +1,64 @@
-"""Timing one workload. Each contender has a process of its own, and they take turns."""
+"""Timing. Each contender has a process of its own, and they take turns."""
 
+import subprocess
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 
 import manual_bp as mb
 from benchmarks.objective.contenders import OURS, PEERS, Unsupported
 
-TOLERANCE = {"float64": 1e-11, "float32": 1e-3}  # of each layer's largest entry
-IDLE = 0.15  # seconds between turns; OpenBLAS's threads spin the longest, for about 0.1
-TURN = 0.08  # seconds of calls in a turn
+TOLERANCE = {"float64": 1e-11, "float32": 1e-3}  # of each layer's gradient, in norm
+IDLE = 0.12  # seconds between turns; OpenBLAS's threads spin the longest, for about 0.1
+TURN = 0.04  # seconds of calls in a turn
 
 _run = None  # in a contender's process
 
 
-def race(workload, names, rounds):
-    """For each contender: why it is absent, or its times in seconds and its memory in bytes."""
-    results, processes = {}, {}
+def race(workloads, names, rounds):
+    """For each workload, each contender's seconds a call, or None if it cannot take part."""
     with ExitStack() as stack:
-        for name in names:
-            process = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
-            results[name] = process.submit(_prepare, name, workload).result()
-            if "absent" not in results[name]:
-                processes[name] = process
-        times = {name: [] for name in processes}
-        for _ in range(rounds):
-            for name, process in processes.items():
+        spawn = get_context("spawn")
+        processes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in names}
+        for workload in workloads:
+            ready = [n for n in names if processes[n].submit(_prepare, n, workload).result()]
+            times = {name: [] for name in ready}
+            for name in ready * rounds:
                 time.sleep(IDLE)
-                times[name].append(process.submit(_turn).result())
-    for name, seconds in times.items():
-        low, median, high = np.percentile(seconds, [25, 50, 75])
-        results[name] |= {"median": median, "spread": (high - low) / median}
-    return results
+                times[name].append(processes[name].submit(_turn).result())
+            yield {name: float(np.median(times[name])) if name in ready else None for name in names}
 
 
-def blas_rate(dtype):
-    """Flops a second of a large square product on all threads, at its best."""
-    a, b = np.random.default_rng(0).random((2, 2500, 2500), dtype)
-    out, best = np.empty_like(a), np.inf
-    for _ in range(8):
-        start = time.perf_counter()
-        np.matmul(a, b, out=out)
-        best = min(best, time.perf_counter() - start)
-    return 2 * len(a) ** 3 / best
+def first_result(name, shape):
+    """Seconds for a whole process, from starting Python to its end: imports, data and one call."""
+    program = f"""
+from benchmarks.objective import contenders, workloads
+contender = (contenders.OURS | contenders.PEERS)[{name!r}]
+contender(*workloads.Workload.parse({shape!r}).problem())[0]()
+"""
+    start = time.perf_counter()
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    return None if done.returncode else time.perf_counter() - start
 
 
 def _prepare(name, workload):
     global _run
     problem = net, X, Y, lam = workload.problem()
-    before, start = _memory("VmRSS"), time.perf_counter()
     try:
         _run, answer = (OURS | PEERS)[name](*problem)
-    except ModuleNotFoundError:
-        return {"absent": "missing"}
-    except Unsupported:
-        return {"absent": "unsupported"}
-    result = _run()
-    first_call = time.perf_counter() - start
-    _turn()
-    memory = _memory("VmHWM") - before
-    J, grads = answer(*result)
+    except (ModuleNotFoundError, Unsupported):
+        return False
+    J, grads = answer(*_run())
     exact_J, exact = mb.cost_and_gradient(net, X.astype(float), Y, lam)
     for found, expected in zip([J, *grads], [exact_J, *exact], strict=True):
-        if not np.abs(found - expected).max() <= TOLERANCE[workload.dtype] * np.abs(expected).max():
+        error = np.linalg.norm(found - expected)
+        if not error <= TOLERANCE[workload.dtype] * np.linalg.norm(expected):
             raise RuntimeError(f"{name} gives a wrong answer on {workload}")
-    return {"first_call": first_call, "memory": memory}
+    return True
 
 
 def _turn():
@@ -79,10 +69,3 @@ def _turn():
         _run()
         times.append(time.perf_counter() - start)
     return float(np.median(times))
-
-
-def _memory(field):
-    status = Path("/proc/self/status")
-    if not status.exists():
-        return np.nan
-    return 1024 * int(status.read_text().split(f"{field}:")[1].split()[0])

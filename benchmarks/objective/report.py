@@ -1,75 +1,63 @@
-"""The results as Markdown tables and a plot."""
+"""The results as tables and a plot. `results` has each contender's seconds for each workload."""
 
 from statistics import geometric_mean
 
 from benchmarks.objective.contenders import PEERS
+from manual_bp.terminal import columns
+
+BANDS = {"under 10⁶ flops": (0, 1e6), "10⁶ to 10⁸": (1e6, 1e8), "over 10⁸": (1e8, float("inf"))}
 
 
-def speedup(row, ours="Objective", peers=PEERS):
+def speedup(seconds, ours="Objective", peers=PEERS):
     """How many times as fast as the fastest of the peers, or None."""
-    medians = {name: result.get("median") for name, result in row["results"].items()}
-    best = min(filter(None, map(medians.get, peers)), default=None)
-    return best / medians[ours] if best and medians.get(ours) else None
+    best = min(filter(None, map(seconds.get, peers)), default=None)
+    return best and best / seconds[ours]
 
 
-def tables(rows, names):
-    lines = []
-    for dtype in dict.fromkeys(row["dtype"] for row in rows):
-        own = [row for row in rows if row["dtype"] == dtype]
-        heads = [dtype, *names, "× fastest peer", "of limit"]
-        lines += _table(heads, [_times(row, names) for row in own])
-        if ratios := list(filter(None, map(speedup, own))):
-            lines.append(f"Geometric mean {geometric_mean(ratios):.2f}×, least {min(ratios):.2f}×.")
-        if ratios := list(filter(None, (speedup(row, "plain", ["PyTorch"]) for row in own))):
-            lines.append(f"Plain against PyTorch eager: {min(ratios):.2f}× to {max(ratios):.2f}×.")
-        lines.append("")
-    cells = [[f"{row['name']}, {row['dtype']}", *(_start(row, n) for n in names)] for row in rows]
-    return "\n".join(lines + _table(["first call, peak memory", *names], cells))
+def show(results, first):
+    rows = [
+        [each.name, each.dtype, *map(_duration, seconds.values()), _mean([speedup(seconds)])]
+        for each, seconds in results.items()
+    ]
+    print("", columns([["", "", *first, "× fastest peer"], *rows]), sep="\n")
+    rows = [["geometric mean (least)", "", "shapes", "Objective", "plain", "plain ÷ scikit-learn"]]
+    for dtype in dict.fromkeys(each.dtype for each in results):
+        for band, (low, high) in {**BANDS, "all": (0, float("inf"))}.items():
+            own = [s for w, s in results.items() if w.dtype == dtype and low <= w.flops < high]
+            ways = ["Objective"], ["plain"], ["plain", ["scikit-learn"]]
+            means = [_mean([speedup(seconds, *way) for seconds in own]) for way in ways]
+            rows.append([band, dtype, str(len(own)), *means])
+    print("", columns(rows), sep="\n")
+    print("", columns([["", *first], ["first result", *map(_duration, first.values())]]), sep="\n")
 
 
-def plot(rows, path):
+def plot(results, path):
     from matplotlib.figure import Figure
 
-    names = list(dict.fromkeys(row["name"] for row in rows))
-    figure = Figure(figsize=(8, 1 + 0.4 * len(names)), layout="constrained")
+    figure = Figure(figsize=(7, 3.6), layout="constrained")
     axes = figure.subplots()
-    for dtype, shift, colour in (("float64", -0.2, "#1f5f8b"), ("float32", 0.2, "#8fbcd9")):
-        own = [row for row in rows if row["dtype"] == dtype and speedup(row)]
-        places = [names.index(row["name"]) + shift for row in own]
-        bars = axes.barh(places, [*map(speedup, own)], 0.4, color=colour, label=dtype)
-        axes.bar_label(bars, fmt="{:.1f}×", padding=3, fontsize=8)
-    axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xlabel="speed of Objective, relative to the fastest peer")
-    axes.set_yticks(range(len(names)), names)
-    axes.invert_yaxis()
+    for dtype, marker, colour in (("float64", "o", "#1f5f8b"), ("float32", "^", "#e08a2e")):
+        own = {w.flops: speedup(s) for w, s in results.items() if w.dtype == dtype and speedup(s)}
+        axes.loglog(list(own), list(own.values()), marker, color=colour, alpha=0.8, label=dtype)
+    axes.axhline(1, color="black", linewidth=0.8)
+    axes.set(xlabel="flops in one cost and gradient", ylabel="speed, relative to the fastest peer")
+    ticks = [1, 2, 3, 5, 10, 20]
+    axes.set_yticks(ticks, [f"{tick}×" for tick in ticks])
+    axes.minorticks_off()
+    axes.grid(axis="y", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     figure.savefig(path, dpi=110)
 
 
-def _times(row, names):
-    results, ratio = row["results"], speedup(row)
-    cells = [
-        results[name].get("absent")
-        or f"{_duration(results[name]['median'])} ±{results[name]['spread'] / 2:.0%}"
-        for name in names
-    ]
-    share = f"{row['limit'] / results['Objective']['median']:.0%}"
-    return [row["name"], *cells, f"**{ratio:.1f}×**" if ratio else "", share]
-
-
-def _start(row, name):
-    result = row["results"][name]
-    return (
-        result.get("absent")
-        or f"{_duration(result['first_call'])}, {result['memory'] / 1e6:.0f} MB"
-    )
+def _mean(ratios):
+    if not (ratios := list(filter(None, ratios))):
+        return "-"
+    return f"{geometric_mean(ratios):.2f}×" + f" ({min(ratios):.2f}×)" * (len(ratios) > 1)
 
 
 def _duration(seconds):
+    if seconds is None:
+        return "-"
     unit, size = next((u for u in (("s", 1), ("ms", 1e-3)) if seconds >= u[1]), ("µs", 1e-6))
     return f"{seconds / size:.3g} {unit}"
-
-
-def _table(heads, rows):
-    return [*(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows]), ""]

@@ -6,8 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 import manual_bp as mb
+from manual_bp.core.network import dashed
+from manual_bp.variants import UNITS
 
 LAMBDA = 1.0
+MOST_FLOPS = 2e10  # a tenth of a second, so that the whole benchmark takes minutes
 
 
 class Workload(NamedTuple):
@@ -25,14 +28,8 @@ class Workload(NamedTuple):
 
     @property
     def name(self):
-        inputs, *hidden, outputs = self.sizes
-        if len(hidden) > 2 and len(set(hidden)) == 1:
-            hidden = [f"({len(hidden)}×{hidden[0]})"]
-        name = f"{'-'.join(map(str, (inputs, *hidden, outputs)))}, m={self.m:,}"
-        if self.variant != self._field_defaults["variant"]:
-            name += f", {self.variant[0]}/{self.variant[1]}"
-            name += " squared" * (self.variant[1:] == ("sigmoid", "squared"))
-        return name
+        """What `parse` takes."""
+        return ":".join([dashed(self.sizes), str(self.m), *self.variant])
 
     @property
     def flops(self):
@@ -50,28 +47,19 @@ class Workload(NamedTuple):
         return net, X, Y, LAMBDA
 
 
-SUITES = {
-    "standard": [
-        "2-2-1:4",
-        "4-8-3:150",
-        "64-32-10:1797",
-        "400-25-10:5000",
-        "784-30-10:10",
-        "784-128-10:128",
-        "784-100-10:60000",
-        "20-32-32-32-32-32-32-32-32-5:20000",
-        "1024-1024-1024-10:2048",
-    ],
-    # Other shapes, and every activation and loss.
-    "varied": [
-        "57-1:4601",
-        "8-40-1:1030:tanh:linear",
-        "48-120-60-11:25000:relu:softmax",
-        "12-19-9-3:2500:tanh:sigmoid:squared",
-        "561-150-75-6:96:relu:softmax",
-        "784-512-512-10:64:relu:softmax",
-        "2500-80-40:800:sigmoid:softmax",
-        "90-700-700-90:1200:tanh:linear",
-        "3-6-2:150000",
-    ],
-}
+def draw(count, seed):
+    """Random workloads, from tiny to wide. Every size is uniform in its logarithm."""
+    rng, drawn = np.random.default_rng(seed), []
+
+    def size(least, most):
+        return round(np.exp(rng.uniform(np.log(least), np.log(most))))
+
+    while len(drawn) < count:
+        width = size(4, 1024)
+        hidden = [size(width / 2, width * 2) for _ in range(rng.integers(5))]
+        sizes = size(2, 2048), *hidden, size(1, 100)
+        variant = list(UNITS)[rng.integers(len(UNITS))]
+        workload = Workload(sizes, size(4, 65_536), variant)
+        if workload.flops <= MOST_FLOPS and (sizes[-1], variant[1]) != (1, "softmax"):
+            drawn.append(workload)
+    return drawn
