@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from manual_bp.compiled import Objective
     from manual_bp.core.model import Model
     from manual_bp.files import load_model, save_model
-    from manual_bp.gradcheck import assert_gradient, check_gradient
+    from manual_bp.gradcheck import assert_gradient, assert_layer, check_gradient, check_layer
     from manual_bp.training import train
     from manual_bp.training.classifier import BackpropClassifier
 
@@ -24,6 +24,8 @@ _FEATURES = {
     "check": "checker",
     "check_gradient": "gradcheck",
     "assert_gradient": "gradcheck",
+    "check_layer": "gradcheck",
+    "assert_layer": "gradcheck",
     "train": "training",
     "Model": "core.model",
     "BackpropClassifier": "training.classifier",
@@ -38,8 +40,10 @@ __all__ = [
     "Objective",
     "Trace",
     "assert_gradient",
+    "assert_layer",
     "check",
     "check_gradient",
+    "check_layer",
     "cost",
     "cost_and_gradient",
     "forward",

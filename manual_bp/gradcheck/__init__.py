@@ -1,7 +1,7 @@
-"""Judging any function's claimed gradient, with no step size or tolerance to choose.
+"""Judging any function's or layer's claimed gradient, with no step size or tolerance to choose.
 
-From the top down: check.py runs it, blocks.py judges one array, trial.py one line through it,
-and fitting.py measures one slope. diagnosis.py and patterns.py explain a wrong block.
+layers/ turns a layer into a scalar function, and scalar/ judges such a function. Both rest on
+fitting.py, which estimates one slope, and comparing.py, which sets claims beside estimates.
 """
 
 from importlib import import_module
@@ -11,13 +11,18 @@ from manual_bp.gradcheck.comparing import Pattern, agrees, common_factor, find_p
 from manual_bp.gradcheck.fitting import Estimate, slope
 
 if TYPE_CHECKING:
-    from manual_bp.gradcheck.check import assert_gradient, check_gradient
-    from manual_bp.gradcheck.report import Block, Entry, GradientReport
+    from manual_bp.gradcheck.layers.check import assert_layer, check_layer
+    from manual_bp.gradcheck.report import Block, Entry, GradientReport, LayerReport, SideEffect
+    from manual_bp.gradcheck.scalar.check import assert_gradient, check_gradient
 
 # These load on first use, so that a process which only wants slopes starts quickly.
 _MODULES = {
-    "check_gradient": "check",
-    "assert_gradient": "check",
+    "check_gradient": "scalar.check",
+    "assert_gradient": "scalar.check",
+    "check_layer": "layers.check",
+    "assert_layer": "layers.check",
+    "LayerReport": "report",
+    "SideEffect": "report",
     "Block": "report",
     "Entry": "report",
     "GradientReport": "report",
@@ -28,10 +33,14 @@ __all__ = [
     "Entry",
     "Estimate",
     "GradientReport",
+    "LayerReport",
     "Pattern",
+    "SideEffect",
     "agrees",
     "assert_gradient",
+    "assert_layer",
     "check_gradient",
+    "check_layer",
     "common_factor",
     "find_pattern",
     "slope",

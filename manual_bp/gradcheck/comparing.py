@@ -6,6 +6,7 @@ agrees with any finite claim, and a claim that is not finite agrees with nothing
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -102,6 +103,10 @@ def _rearrangements(claims: Array) -> Iterator[tuple[Pattern, Array]]:
             yield _TRANSPOSE, claims.T
         yield _ORDER, claims.ravel().reshape(claims.shape, order="F")
         yield _ORDER, claims.ravel(order="F").reshape(claims.shape)
+    for axes in combinations(range(claims.ndim), 2):  # as from a flipped convolution kernel
+        words = f"is reversed along axes {axes[0]} and {axes[1]}"
+        if min(claims.shape[axis] for axis in axes) > 1:
+            yield Pattern("reversed", words), np.flip(claims, axes)
     for axis in range(claims.ndim):
         if claims.shape[axis] > 2:
             yield Pattern("reversed", f"is reversed along axis {axis}"), np.flip(claims, axis)

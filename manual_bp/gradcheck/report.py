@@ -4,14 +4,25 @@ import math
 import textwrap
 from dataclasses import dataclass
 from html import escape
-from typing import Literal
+from typing import ClassVar, Literal, NamedTuple, TypeVar
+
+from manual_bp.gradcheck.comparing import VAGUE
 
 Verdict = Literal["correct", "wrong", "undecided"]
 
 _SHOWN_ENTRIES = 5
 _SHOWN_BLOCKS = 24
+_SHOWN_NAMES = 4
 _RANKS = {"wrong": 0, "undecided": 1, "correct": 2}
 _COLOURS = {"correct": "#1a7f37", "wrong": "#cf222e", "undecided": "#9a6700"}
+
+
+class Terms(NamedTuple):
+    """What a report calls the function, its claimed gradient and the point."""
+
+    f: str = "f"
+    grad: str = "grad"
+    x: str = "x"
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,11 @@ class Block:
     notes: tuple[str, ...] = ()
 
     @property
+    def vanishes(self) -> bool:
+        """Whether it is correct in being zero, so that no relative precision applies."""
+        return self.verdict == "correct" and self.precision > VAGUE
+
+    @property
     def summary(self) -> str:
         if self.difference:
             return f"off by about {_relative(self.difference)}"
@@ -50,7 +66,7 @@ class Block:
         only = "only " if self.verdict == "undecided" else ""
         return f"{only}to {_relative(self.precision)}, each entry to ±{self.tolerance:.0e}"
 
-    def _details(self) -> list[str]:
+    def _details(self, terms: Terms) -> list[str]:
         """A line for each of the worst entries, with enough digits to show the difference."""
         lines = []
         for entry in self.entries[:_SHOWN_ENTRIES]:
@@ -59,8 +75,8 @@ class Block:
             place = f"[{', '.join(map(str, entry.index))}]" if entry.index else ""
             measured = entry.measured if abs(entry.measured) > entry.error else 0
             lines.append(
-                f"{self.name}{place}: grad gives {entry.claimed:.{digits}g}, "
-                f"but f has slope {measured:.{digits}g} ± {entry.error:.0e}"
+                f"{self.name}{place}: {terms.grad} gives {entry.claimed + 0:.{digits}g}, "
+                f"but {terms.f} has slope {measured:.{digits}g} ± {entry.error:.0e}"
             )
         return lines
 
@@ -72,6 +88,8 @@ class GradientReport:
     blocks: tuple[Block, ...]
     calls: int  # of f and grad together
     notes: tuple[str, ...] = ()
+
+    terms: ClassVar = Terms()
 
     @property
     def verdict(self) -> Verdict:
@@ -90,7 +108,7 @@ class GradientReport:
             row = f"{block.name:{names}}  {block.shape!s:{shapes}}  {block.verdict:{verdicts}}"
             lines.append(f"  {row}  {block.summary}".rstrip())
             lines += [line for note in block.notes for line in _wrapped(note, 6)]
-            lines += [" " * 6 + line for line in block._details()]
+            lines += [" " * 6 + line for line in block._details(self.terms)]
         return "\n".join(lines + [line for note in notes for line in _wrapped(note, 0)])
 
     def _repr_html_(self) -> str:
@@ -99,7 +117,7 @@ class GradientReport:
         rows = []
         for block in shown:
             findings = [escape(text) for text in (block.summary, *block.notes) if text]
-            findings += [f"<code>{escape(line)}</code>" for line in block._details()]
+            findings += [f"<code>{escape(line)}</code>" for line in block._details(self.terms)]
             verdict = f'<b style="color:{_COLOURS[block.verdict]}">{block.verdict}</b>'
             cells = (
                 f"<code>{escape(block.name)}</code>",
@@ -129,6 +147,57 @@ class GradientReport:
         more = (f"{hidden} more blocks, none worse, are in report.blocks.",) if hidden else ()
         chosen = set(map(id, worst))
         return [block for block in self.blocks if id(block) in chosen], more + self.notes
+
+
+@dataclass(frozen=True)
+class SideEffect:
+    """Something that a layer does besides computing, and the best verdict that it leaves."""
+
+    kind: str  # "input", "upstream" or "cache" for what it overwrites; "state", "random", "outputs"
+    verdict: Verdict
+    text: str
+
+
+@dataclass(frozen=True, repr=False)
+class LayerReport(GradientReport):
+    """True if the backward pass is correct. It has a block for each input and parameter."""
+
+    side_effects: tuple[SideEffect, ...] = ()
+
+    terms: ClassVar = Terms("forward", "backward", "the input")
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = [super().verdict, *(effect.verdict for effect in self.side_effects)]
+        return min(verdicts, key=_RANKS.__getitem__)
+
+    def _headline(self) -> str:
+        names = [block.name for block in self.blocks if block.verdict == self.verdict]
+        if not names:
+            return f"The backward pass is {self.verdict}, because of a side effect."
+        where = f" for {in_brief(names)}" if self.verdict != "correct" else ""
+        return f"The backward pass is {self.verdict}{where}."
+
+    def _shown(self) -> tuple[list[Block], tuple[str, ...]]:
+        blocks, notes = super()._shown()
+        return blocks, (*(effect.text for effect in self.side_effects), *notes)
+
+
+def in_brief(names: list[str]) -> str:
+    """'a, b and c', or the first few and how many more."""
+    if len(names) > _SHOWN_NAMES + 1:
+        names = [*names[:_SHOWN_NAMES], f"{len(names) - _SHOWN_NAMES} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+AnyReport = TypeVar("AnyReport", bound=GradientReport)
+
+
+def assert_correct(report: AnyReport) -> AnyReport:
+    __tracebackhide__ = True
+    if not report:
+        raise AssertionError(str(report))
+    return report
 
 
 def _relative(ratio: float) -> str:

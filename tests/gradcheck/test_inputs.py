@@ -45,9 +45,9 @@ def test_numbers_lists_and_arrays(x):
     assert not mb.check_gradient(lambda x: np.sum(x**3) / 7, lambda x: 3 * x**2 // 7, x)
 
 
-def test_keys_such_as_dW_and_columns_for_vectors():
+def test_keys_such_as_dW_and_rows_for_vectors():
     def grad(x):
-        return {"dW": 2 * x["W"][:, None], "dA": "not a parameter"}
+        return {"dW": 2 * x["W"][None], "dA": "not a parameter"}
 
     assert mb.check_gradient(lambda x: x["W"] @ x["W"], grad, {"W": np.array([1.0, 2])})
 
@@ -151,7 +151,7 @@ def test_random_programs_raise_no_false_alarm():
 
     # Those named by number have rounding, saturation or jumps that mimic a wrong slope.
     doubles = [program(seed) for seed in [*range(15), 37, 210]]
-    singles = [program(seed, torch.float32) for seed in [21, 28, 42, 78, 596, 5465]]
+    singles = [program(seed, torch.float32) for seed in [21, 28, 42, 78, 505, 596, 5465]]
     verdicts = [mb.check_gradient(*problem).verdict for problem in doubles + singles]
     assert "wrong" not in verdicts
     assert verdicts[:15].count("correct") >= 14

@@ -175,3 +175,107 @@ def test_data_rounded_to_float32_on_one_side_is_no_proof_of_a_mistake():
 def test_a_kink_in_one_entry_does_not_hide_a_wrong_branch_in_another():
     x = np.r_[0, 2e-3, np.linspace(1, 2, 50)]
     assert verdict(lambda x: relu(x).sum(), lambda x: 1.0 * (x > 5e-3), x) == "wrong"
+
+
+def pooled(x):
+    return x.reshape(-1, 4).max(axis=1)
+
+
+def is_largest(x):
+    return x.reshape(-1, 4) == pooled(x)[:, None]
+
+
+TIED = np.maximum(np.random.default_rng(0).normal(size=400), 0).round(1)
+
+
+@pytest.mark.parametrize(
+    ("f", "each_takes_all", "shared", "x"),
+    [
+        (np.max, lambda x: 1.0 * (x == x.max()), lambda x: np.eye(5)[x.argmax()], np.ones(5)),
+        (lambda x: abs(x).max(), lambda x: np.sign(x) * (abs(x) == abs(x).max()),
+         lambda x: np.sign(x) * np.eye(3)[abs(x).argmax()], [2, -2, 1]),
+        (lambda x: max(x[0] + x[1], x[2]),
+         lambda x: [x[0] + x[1] >= x[2]] * 2 + [x[0] + x[1] <= x[2]],
+         lambda x: [x[0] + x[1] > x[2]] * 2 + [x[0] + x[1] <= x[2]], [1, 2, 3]),
+        (lambda x: pooled(x).sum(), lambda x: is_largest(x).ravel(),
+         lambda x: (is_largest(x) / is_largest(x).sum(1, keepdims=True)).ravel(), TIED),
+        (lambda x: np.maximum(*x).sum(), lambda x: [x[0] >= x[1], x[1] >= x[0]],
+         lambda x: [x[0] >= x[1], x[1] > x[0]], [np.array([1.0, 2]), np.array([1.0, 3])]),
+    ],
+    ids=["max", "absolute values", "sums", "pooling", "across blocks"],
+)  # fmt: skip
+def test_tied_entries_must_share_the_gradient(f, each_takes_all, shared, x):
+    report = mb.check_gradient(f, each_takes_all, x)
+    assert {(block.verdict, block.pattern) for block in report.blocks} == {("wrong", "ties")}
+    assert verdict(f, shared, x) == "correct"
+
+
+def test_a_stub_of_zeros_does_not_pass_where_the_gradient_vanishes():
+    def f(x):
+        return (np.tanh(x["w"]) @ x["v"] - 1) ** 2 / 2
+
+    def grad(x):
+        h = np.tanh(x["w"])
+        return {"w": (h @ x["v"] - 1) * x["v"] * (1 - h * h), "v": (h @ x["v"] - 1) * h}
+
+    x = {"w": np.zeros(3), "v": np.zeros(3)}
+    assert verdict(f, grad, x) == "correct"
+    report = mb.check_gradient(f, lambda x: {"w": 0 * x["w"], "v": None}, x)
+    assert [block.verdict for block in report.blocks] == ["undecided"] * 2
+    assert "A short way off it is wrong" in str(report)
+    assert verdict(lambda x: x @ x, lambda x: x, np.zeros(3)) == "undecided"
+
+
+@pytest.mark.parametrize(("given", "returned"), [((4, 1), (4,)), ((4,), (4, 1)), ((1, 4), (4, 1))])
+def test_a_shape_that_an_update_would_broadcast_is_wrong(given, returned):
+    report = mb.check_gradient(
+        lambda x: np.sum(x**2), lambda x: 2 * x.reshape(returned), np.ones(given)
+    )
+    assert (report.verdict, report.blocks[0].pattern) == ("wrong", "shape")
+
+
+@pytest.mark.parametrize("size", [40, 4000])
+@pytest.mark.parametrize(
+    ("huge", "wrong", "right"), [(1e12, "wrong", "correct"), (1e20, "undecided", "undecided")]
+)
+def test_a_huge_entry_hides_no_others(huge, wrong, right, size):
+    def judged(factor):
+        return verdict(
+            lambda x: huge * x[0] ** 2 + np.sin(x[1:]).sum(),
+            lambda x: np.r_[2 * huge * x[0], factor * np.cos(x[1:])],
+            np.ones(size),
+        )
+
+    assert [judged(-1), judged(0), judged(1)] == [wrong, wrong, right]
+
+
+@pytest.mark.parametrize("scale", [1, 10, 30])
+def test_float32_arithmetic_returned_as_float64(scale):
+    def grad(x):
+        return np.cos(np.float32(x)).astype(float) / 21
+
+    for x in scale * np.random.default_rng(0).normal(size=(3, 21)):
+        assert verdict(lambda x: np.sin(x).mean(), grad, x) == "correct"
+    assert verdict(lambda x: np.sin(x).mean(), with_error(grad, 1e-3), x) == "wrong"
+
+
+@pytest.mark.parametrize(("dtype", "z"), [(np.float32, 18), (np.float64, 38)])
+def test_a_minus_y_after_a_has_rounded_to_one(dtype, z):
+    def judged(factor, z):
+        def grad(z):
+            return factor * (1 / (1 + np.exp(-z.astype(dtype))) - 1)
+
+        return mb.check_gradient(lambda z: np.logaddexp(0, -z).sum(), grad, dtype([z, z + 1]))
+
+    assert judged(1, z).verdict == "undecided"
+    assert "rounded to 1" in str(judged(1, z))
+    assert judged(2, z).verdict == judged(2, 3).verdict == "wrong"
+
+
+@pytest.mark.parametrize(("stairs", "size"), [(10, 2000), (1000, 200), (10_000, 200)])
+def test_floor_in_float32_is_no_proof_of_a_mistake(stairs, size):
+    def f(x):
+        return np.sum(np.sin(np.float32(x)) + np.floor(np.float32(stairs * x)) / stairs)
+
+    x = np.random.default_rng(1).normal(size=size)
+    assert verdict(f, lambda x: np.cos(np.float32(x)), x) != "wrong"
