@@ -96,6 +96,8 @@ class TorchLayer(Adapter):
 
 _OMITTED = "If it is meant to have no gradient, set requires_grad on the inputs that have one."
 
+_QUICKLY = {"xla_backend_optimization_level": 0}  # a few hundred calls repay no optimising
+
 
 class JaxLayer(Adapter):
     """A `jax.custom_vjp` function, or any function of JAX's arrays and pytrees."""
@@ -116,7 +118,9 @@ class JaxLayer(Adapter):
                 (self.variables if hasattr(leaf, "dtype") else numbers)[name] = leaf
         self.is_double = any(bits(leaf) == 64 for leaf in self.variables.values())
         # Compiling the whole layer is several times quicker than JAX's compiling each operation.
-        self.compiled = {step: jax.jit(step) for step in (self._call, self._vjp)}
+        self.compiled = {
+            step: jax.jit(step, compiler_options=_QUICKLY) for step in (self._call, self._vjp)
+        }
         # A Python float beside arrays is a setting, unless the user's own rule has its gradient.
         if numbers and (isinstance(function, jax.custom_vjp) or not self.variables):
             run = self.forward(self.variables | numbers)
