@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-COMMANDS = ["verify", "prove", "explain", "check", "train", "predict"]
+COMMANDS = ["verify", "prove", "explain", "exercise", "check", "train", "predict"]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for _name in COMMANDS:

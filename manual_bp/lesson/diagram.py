@@ -7,7 +7,8 @@ import numpy as np
 
 from manual_bp.core.network import Network
 
-_ACROSS, _DOWN, _MARGIN = 200, 96, 44
+_DOWN, _MARGIN = 100, 44
+_TO_LABEL = 50  # from the centre of a unit, across to the labels of its edges
 _MOST_LABELLED = 4  # with more edges out of a unit, their labels would overlap
 
 
@@ -25,33 +26,29 @@ class Edge(NamedTuple):
     start: Point
     end: Point
     label: Point | None
-    thickness: float
 
 
 class Diagram:
     def __init__(self, net: Network) -> None:
         self.net = net
         self._rows = [size + 1 for size in net.sizes[:-1]] + [net.sizes[-1]]
-        self.width = (len(net.sizes) - 1) * _ACROSS + 2 * _MARGIN
+        self._across = _TO_LABEL * (_MOST_LABELLED + (_MOST_LABELLED in net.sizes[1:]))
+        self.width = (len(net.sizes) - 1) * self._across + 2 * _MARGIN
         self.height = (max(self._rows) - 1) * _DOWN + 2 * _MARGIN + 44
 
     def unit(self, l: int, j: int) -> Point:
         """Unit j of layer l, where j = 0 is the bias unit."""
         row = j if l < len(self._rows) else j - 1
         centred = row + (max(self._rows) - self._rows[l - 1]) / 2
-        return Point(_MARGIN + (l - 1) * _ACROSS, _MARGIN + 30 + centred * _DOWN)
+        return Point(_MARGIN + (l - 1) * self._across, _MARGIN + 30 + centred * _DOWN)
 
     def edges(self) -> Iterator[Edge]:
-        largest = max(abs(theta).max() for theta in self.net.thetas) or 1
         for l, theta in self.net.Theta.items():
             # This far along, the edges are evenly spaced, and none have crossed yet.
             along = 1 / (max(len(theta), 2) + 1)
-            for (i, j), weight in np.ndenumerate(theta):
+            for i, j in np.ndindex(theta.shape):
                 start, end = self.unit(l, j), self.unit(l + 1, i + 1)
                 label = Point(
                     *(round(a + along * (b - a), 1) for a, b in zip(start, end, strict=True))
                 )
-                thickness = round(0.7 + 1.8 * abs(weight) / largest, 2)
-                yield Edge(
-                    l, i, j, start, end, label if len(theta) <= _MOST_LABELLED else None, thickness
-                )
+                yield Edge(l, i, j, start, end, label if len(theta) <= _MOST_LABELLED else None)

@@ -1,9 +1,11 @@
-"""Mathematics, numbers and source code as HTML. Browsers draw MathML with no script."""
+"""Mathematics and source code as HTML. Browsers draw MathML with no script."""
 
 import inspect
 import re
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 import pygments
 from jinja2.ext import Extension
@@ -29,8 +31,10 @@ _AFTER = {
     "<mo>(&#x02202;|&#x0002F;)</mo>": r'<mi mathvariant="normal">\1</mi>',  # ∂ and / sit close
     "(&#x00028;|&#x0003D;)</mo><mo>(?=&#x02212;)": r'\1</mo><mo form="prefix">',  # − after ( or =
 }
+_BREAKS = ("=", "+", "−", "≈", "·")
 
 
+@cache
 def math(tex: str) -> Markup:
     for pattern, replacement in _BEFORE.items():
         tex = re.sub(pattern, replacement, tex)
@@ -38,6 +42,21 @@ def math(tex: str) -> Markup:
     for pattern, replacement in _AFTER.items():
         mathml = re.sub(pattern, replacement, mathml)
     return Markup(mathml)
+
+
+def breakable(tex: str) -> Markup:
+    """In pieces, cut before each sign that is outside all brackets. MathML itself never wraps."""
+    pieces, depth, previous = [""], 0, ""
+    for part in ElementTree.fromstring(math(tex))[0]:
+        sign = part.text if part.tag == "mo" else None
+        if sign in _BREAKS and depth == 0 and pieces[-1] and previous not in _BREAKS:
+            part.set("form", "infix")
+            pieces.append("")
+        depth += (sign in ("(", "[")) - (sign in (")", "]"))
+        pieces[-1] += ElementTree.tostring(part, "unicode", short_empty_elements=False)
+        previous = sign or ""
+    maths = "<wbr>".join(f"<math><mrow>{piece}</mrow></math>" for piece in pieces)
+    return Markup(f'<span class="breakable">{maths}</span>')
 
 
 def prose(text: str) -> Markup:
@@ -50,17 +69,6 @@ class DollarMath(Extension):
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         return str(prose(source)) if name and name.endswith(".html") else source
-
-
-def fixed(x: float, decimals: int = 6) -> str:
-    """For a column of numbers. What the decimals would hide or swell gets an exponent."""
-    plain = x == 0 or 10 ** (2 - decimals) <= abs(x) < 1e6
-    return (f"{x + 0.0:.{decimals}f}" if plain else f"{x:.{decimals - 3}e}").replace("-", "−")
-
-
-def brief(x: float, digits: int = 4) -> str:
-    """For a number in a sentence, a sum or the diagram."""
-    return re.sub(r"e\+?(-?)0?", r"e\1", f"{x + 0.0:.{digits}g}").replace("-", "−")
 
 
 class Listing(NamedTuple):

@@ -1,29 +1,27 @@
-"""The worked example as steps, each with its arithmetic written out."""
+"""A calculation as steps, each row with its working.
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+A row's result is what equations.py gave. Its working is a formula in earlier results.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from manual_bp.equations import penalty
-from manual_bp.lesson.example import Example, ThreeWays
-from manual_bp.lesson.typesetting import brief
+from manual_bp.lesson.arithmetic import Number
+from manual_bp.lesson.calculation import Calculation
 
-_MOST_TERMS = 4  # of a sum over examples
-
-_LOSSES = {
-    ("sigmoid", "cross_entropy"): "−{y} × log({a}) − (1 − {y}) × log(1 − {a})",
-    ("softmax", "cross_entropy"): "−{y} × log({a})",
-    ("sigmoid", "squared"): "({a} − {y})² / 2",
-    ("linear", "squared"): "({a} − {y})² / 2",
-}
-_SLOPES = {"sigmoid": "{a} × (1 − {a})", "tanh": "(1 − {a}²)", "relu": "{slope}"}
+_quoted = np.frompyfunc(Number.quote, 1, 1)
 
 
 class Row(NamedTuple):
     symbol: str  # LaTeX
-    working: str  # a newline marks the best place to break it
-    values: ThreeWays
+    result: Number
+    working: Number | None = None
+    entry: tuple[int, ...] | None = None  # where the result is in its array of a trace
+    labels: Sequence[str] = ()  # one for each term of the working
 
 
 class Step(NamedTuple):
@@ -32,112 +30,127 @@ class Step(NamedTuple):
     kind: str
     layer: int
     equation: str
+    n: int | None  # the example, or None for them all
     rows: list[Row]
 
 
-def steps(example: Example, n: int) -> list[Step]:
-    """Example n forward and back, then the sums over all examples."""
-    L = example.L
-    plan = [("x", 1, "E1", _inputs)]
-    for l in range(2, L + 1):
-        plan += [("z", l, "E1", _weighted_inputs), ("a", l, "E2", _activations)]
-    plan += [("cost", L, "E3", _cost), ("delta", L, "E5", _output_deltas)]
-    plan += [("delta", l, "E6", _hidden_deltas) for l in range(L - 1, 1, -1)]
+@np.errstate(all="ignore")  # a working may take the logarithm of 0; it is then not shown
+def steps(c: Calculation, penalised: bool = True) -> list[Step]:
+    """Each example forward and back, then the sums over them all, and a step of descent."""
+    L, plan = c.example.L, list[tuple[Any, ...]]()
+    for n in range(len(c.X)):
+        plan += [("x", 1, "E1", n, _inputs(c, n))]
+        for l in range(2, L + 1):
+            plan += [("z", l, "E1", n, _weighted_inputs(c, l, n))]
+            plan += [("a", l, "E2", n, _activations(c, l, n))]
+        plan += [("loss", L, "E3", n, _loss(c, n)), ("delta", L, "E5", n, _output_deltas(c, n))]
+        plan += [("delta", l, "E6", n, _hidden_deltas(c, l, n)) for l in range(L - 1, 1, -1)]
+    plan += [("cost", L, "E3", None, _cost(c, penalised))]
     for l in range(L - 1, 0, -1):
-        plan += [("Delta", l, "E7", _sums), ("grad", l, "E8", _gradients)]
-    return [Step(kind, l, label, list(rows(example, l, n))) for kind, l, label, rows in plan]
+        plan += [("Delta", l, "E7", None, _sums(c, l))]
+        plan += [("grad", l, "E8", None, _gradients(c, l, penalised))]
+    plan += [("updated", l, "E9", None, _updates(c, l)) for l in range(L - 1, 0, -1)]
+    return [Step(kind, l, label, n, list(rows)) for kind, l, label, n, rows in plan]
 
 
-def _inputs(example: Example, l: int, n: int) -> Iterator[Row]:
-    for j, x in enumerate(example.X[n]):
-        yield Row(_unit("a", l, j), "", ThreeWays(x))
-    for k, y in enumerate(example.Y[n]):
-        yield Row(f"y_{k + 1}", "", ThreeWays(y))
+def _inputs(c: Calculation, n: int) -> Iterator[Row]:
+    yield from (Row(f"a_{{{j}}}^{{(1)}}", x) for j, x in enumerate(c.X[n], start=1))
+    yield from (Row(f"y_{{{k}}}", y) for k, y in enumerate(c.Y[n], start=1))
 
 
-def _weighted_inputs(example: Example, l: int, n: int) -> Iterator[Row]:
-    t = example.trace
-    for j, (bias, *weights) in enumerate(example.net.Theta[l - 1]):
-        working = f"{brief(bias)} + {_products(weights, t.a[l - 1][n])}"
-        yield Row(_unit("z", l, j), working, ThreeWays(t.z[l][n, j]))
+def _weighted_inputs(c: Calculation, l: int, n: int) -> Iterator[Row]:
+    a = _quoted(c.worked.a[l - 1][n])
+    workings = [_sum([row[0], *row[1:] * a]) for row in _quoted(c.Theta[l - 1])]
+    return _unit_rows("z", l, n, c.worked.z[l], workings)
 
 
-def _activations(example: Example, l: int, n: int) -> Iterator[Row]:
-    net, z = example.net, example.trace.z[l][n]
-    kind = net.output if l == example.L else net.hidden
-    for j, a in enumerate(example.trace.a[l][n]):
-        working = f"{kind}({brief(z[j])})"
-        if kind == "softmax":
-            exponentials = [f"exp({brief(z_k)})" for z_k in z]
-            working = f"{exponentials[j]} / ({' + '.join(exponentials)})"
-        yield Row(_unit("a", l, j), working, ThreeWays(a))
+def _activations(c: Calculation, l: int, n: int) -> Iterator[Row]:
+    z = _quoted(c.worked.z[l][n])
+    if l < c.example.L:
+        workings = c.units.g(z)
+    elif c.example.net.output == "softmax":  # on paper, without the shift
+        workings = np.exp(z) / _sum(np.exp(z))
+    else:
+        workings = c.units.output(z)
+    return _unit_rows("a", l, n, c.worked.a[l], workings)
 
 
-def _cost(example: Example, l: int, n: int) -> Iterator[Row]:
-    net, t = example.net, example.trace
-    losses = net.units.loss(t.z[l], example.Y)
-    for k, (a, y) in enumerate(zip(t.a[l][n], example.Y[n], strict=True)):
-        working = _LOSSES[net.output, net.loss].format(a=_operand(a), y=_operand(y))
-        if net.loss == "cross_entropy" and brief(a) in ("0", "1"):
-            working = ""  # a has rounded, so its logarithms would be wrong; the code uses z
-        yield Row(rf"\ell_{k + 1}", working, ThreeWays(losses[n, k]))
-    of_each = losses.sum(axis=1)
-    working = " + ".join(map(brief, of_each[:_MOST_TERMS])) + _remaining(example.m)
-    yield Row(r"\text{all losses}", working, ThreeWays(of_each.sum()))
-    squares = sum(2 * penalty(theta, 1) for theta in net.thetas)
-    penalties = sum(penalty(theta, example.lam) for theta in net.thetas)
-    working = f"{brief(example.lam)} / 2 × {brief(squares)}"
-    yield Row(r"\text{penalty}", working, ThreeWays(penalties))
-    working = f"({brief(of_each.sum())} + {brief(penalties)}) / {example.m}"
-    yield Row("J", working, example.cost())
+def _loss(c: Calculation, n: int) -> Iterator[Row]:
+    workings = c.loss_on_paper(_quoted(c.worked.a[c.example.L][n]), _quoted(c.Y[n]))
+    losses, whole = c.worked.losses[n], f"C_{{{n + 1}}}"
+    if len(losses) == 1:
+        yield Row(whole, losses[0], workings[0], (n,))
+        return
+    for k, (loss, working) in enumerate(zip(losses, workings, strict=True), start=1):
+        yield Row(rf"\ell(h_{{{k}}}, y_{{{k}}})", loss, working)
+    yield Row(whole, c.worked.loss[n], _sum(_quoted(losses)), (n,))
 
 
-def _output_deltas(example: Example, l: int, n: int) -> Iterator[Row]:
-    for k, (a, y) in enumerate(zip(example.trace.a[l][n], example.Y[n], strict=True)):
-        working = f"{brief(a)} − {_operand(y)}"
-        if example.net.variant[1:] == ("sigmoid", "squared"):
-            working = f"({working}) × {_SLOPES['sigmoid'].format(a=brief(a))}"
-        yield Row(_unit(r"\delta", l, k), working, example.delta(l, n, k))
+def _output_deltas(c: Calculation, n: int) -> Iterator[Row]:
+    L = c.example.L
+    workings = c.units.delta(_quoted(c.worked.a[L][n]), _quoted(c.Y[n]))
+    return _unit_rows(r"\delta", L, n, c.worked.delta[L], workings)
 
 
-def _hidden_deltas(example: Example, l: int, n: int) -> Iterator[Row]:
-    net, t = example.net, example.trace
-    slopes = net.units.slope(t.a[l][n])
-    for j, a in enumerate(t.a[l][n]):
-        slope = _SLOPES[net.hidden].format(a=_operand(a), slope=brief(slopes[j]))
-        working = f"({_products(net.Theta[l][:, j + 1], t.delta[l + 1][n])})\n× {slope}"
-        yield Row(_unit(r"\delta", l, j), working, example.delta(l, n, j))
+def _hidden_deltas(c: Calculation, l: int, n: int) -> Iterator[Row]:
+    collected = _quoted(c.steps.tilde(c.Theta[l])).T @ _quoted(c.worked.delta[l + 1][n])
+    workings = collected * c.units.slope(_quoted(c.worked.a[l][n]))
+    return _unit_rows(r"\delta", l, n, c.worked.delta[l], workings)
 
 
-def _sums(example: Example, l: int, n: int) -> Iterator[Row]:
-    t = example.trace
-    for i, j in np.ndindex(t.Delta[l].shape):
-        deltas = t.delta[l + 1][:_MOST_TERMS, i]
-        sources = t.a[l][:_MOST_TERMS, j - 1] if j else np.ones_like(deltas)
-        working = _products(deltas, sources) + _remaining(example.m)
-        yield Row(rf"\Delta_{{{i + 1}{j}}}^{{({l})}}", working, example.Delta(l, i, j))
+def _cost(c: Calculation, penalised: bool) -> Iterator[Row]:
+    losses = [*c.worked.loss, c.more_loss] if c.more else c.worked.loss
+    yield Row(r"\text{losses}", c.worked.total_loss, _sum(_quoted(losses)), labels=_examples(c))
+    total = c.worked.total_loss.quote()
+    if penalised:
+        squares = []
+        for l, theta in c.Theta.items():
+            weights = c.steps.tilde(theta).ravel()
+            squares.append(_sum(weights**2))
+            symbol = rf"\Vert \tilde{{\Theta}}^{{({l})}} \Vert^2"
+            yield Row(symbol, squares[-1], _sum(_quoted(weights) ** 2))
+        penalty = _sum(c.steps.penalty(theta, c.lam) for theta in c.Theta.values())
+        yield Row(r"\text{penalty}", penalty, c.lam.quote() / 2 * _sum(_quoted(squares)))
+        total += penalty.quote()
+    yield Row("J", c.worked.cost, total / c.example.m, entry=())
 
 
-def _gradients(example: Example, l: int, n: int) -> Iterator[Row]:
-    for (i, j), weight in np.ndenumerate(example.net.Theta[l]):
-        total = brief(example.trace.Delta[l].item(i, j))
-        if j:
-            total = f"({total} + {_products([example.lam], [weight])})"
-        symbol = rf"\partial J / \partial \Theta_{{{i + 1}{j}}}^{{({l})}}"
-        yield Row(symbol, f"{total} / {example.m}", example.grad(l, i, j))
+def _sums(c: Calculation, l: int) -> Iterator[Row]:
+    workings = c.steps.accumulate(_quoted(c.worked.delta[l + 1]), _quoted(c.worked.a[l]))
+    if c.more:
+        workings += _quoted(c.more_Delta[l])
+    rows = _weight_rows(r"\Delta", l, c.worked.Delta[l], workings)
+    return (row._replace(labels=_examples(c)) for row in rows)
 
 
-def _unit(symbol: str, l: int, j: int) -> str:
-    return f"{symbol}_{j + 1}^{{({l})}}"
+def _gradients(c: Calculation, l: int, penalised: bool) -> Iterator[Row]:
+    Delta, m = _quoted(c.worked.Delta[l]), c.example.m
+    workings = Delta / m
+    if penalised:
+        workings[:, 1:] = c.steps.gradient(Delta, _quoted(c.Theta[l]), c.lam.quote(), m)[:, 1:]
+    return _weight_rows(r"\partial J / \partial \Theta", l, c.worked.grad[l], workings)
 
 
-def _operand(x: float) -> str:
-    return f"({brief(x)})" if x < 0 else brief(x)
+def _updates(c: Calculation, l: int) -> Iterator[Row]:
+    workings = c.steps.descend(_quoted(c.Theta[l]), _quoted(c.worked.grad[l]), c.alpha.quote())
+    return _weight_rows(r"\text{new }\Theta", l, c.worked.updated[l], workings)
 
 
-def _products(left: Iterable[float], right: Iterable[float]) -> str:
-    return " + ".join(f"{_operand(u)} × {_operand(v)}" for u, v in zip(left, right, strict=True))
+def _unit_rows(letter: str, l: int, n: int, results: Any, workings: Any) -> Iterator[Row]:
+    for j, working in enumerate(workings):
+        yield Row(f"{letter}_{{{j + 1}}}^{{({l})}}", results[n, j], working, (n, j))
 
 
-def _remaining(m: int) -> str:
-    return f" + … ({m:,} terms)" if m > _MOST_TERMS else ""
+def _weight_rows(letter: str, l: int, results: Any, workings: Any) -> Iterator[Row]:
+    comma = "," if max(results.shape) > 9 else ""
+    for (i, j), result in np.ndenumerate(results):
+        yield Row(f"{letter}_{{{i + 1}{comma}{j}}}^{{({l})}}", result, workings[i, j], (i, j))
+
+
+def _examples(c: Calculation) -> list[str]:
+    labels = [f"example {n + 1}" for n in range(len(c.X))]
+    return [*labels, f"the other {c.more:,}"] if c.more else labels
+
+
+def _sum(terms: Iterable[Any]) -> Any:
+    return reduce(add, terms)

@@ -1,4 +1,4 @@
-"""The page in Chromium, opened from a file."""
+"""Reading, stepping and printing."""
 
 import re
 
@@ -6,106 +6,169 @@ import pytest
 
 from tests.lesson import pages
 
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+in_both = pytest.mark.parametrize("visit", ["chromium", "firefox"], indirect=True)
 
 SPILLING = """selector => [...document.querySelectorAll(selector)]
     .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.textContent)"""
 
-
-@pytest.fixture(scope="module")
-def browser(program):
-    chromium = program("chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+BACK_FROM_THE_FOOT = """() => {
+    const box = selector => document.querySelector(selector).getBoundingClientRect();
+    scrollBy(0, box(".current").bottom - 250);
+    document.getElementById("back").click();
+    return box("#stepper").top;
+}"""
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open a page. Any error, dialog or request for something else fails the test."""
-    file, trouble = tmp_path / "lesson.html", []
-
-    def open_page(content, width=1280, **options):
-        file.write_text(content, encoding="utf-8")
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda message: trouble.append(message))
-        page.on("request", lambda request: request.url == file.as_uri() or trouble.append(request))
-        page.goto(file.as_uri())
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert trouble == []
+def seen(page, selector):
+    """The text of each visible match."""
+    return page.evaluate(
+        """selector => [...document.querySelectorAll(selector)]
+        .filter(found => found.checkVisibility({visibilityProperty: true}))
+        .map(found => found.textContent.replace(/\\s+/g, " ").trim())""",
+        selector,
+    )
 
 
 def heading(page):
-    return page.locator(".step:visible h4").inner_text()
+    [shown] = seen(page, "#stepper h4")
+    return shown
+
+
+def press(page, key, times=1):
+    for _ in range(times):
+        page.keyboard.press(key)
+
+
+def sheets_of_paper(page, size="A4"):
+    return len(re.findall(rb"/Type /Page\b", page.pdf(format=size)))
 
 
 def test_stepping_by_keyboard_and_by_button(visit):
-    page = visit(pages.standard())
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    page.keyboard.press("ArrowRight")  # out of sight, the keys are left alone
-    page.locator(".stepper").focus()
-    assert page.locator("svg text.delta:visible").count() == 0
+    page = visit(pages.interactive())
+    press(page, "ArrowRight")  # out of sight, the keys are left alone
+    page.focus("#stepper")
+    assert seen(page, "svg text.delta") == []
 
-    labels = []
-    for _ in range(13):
+    labels, legends = [], {}
+    for _ in range(24):
         labels.append(heading(page).split()[0])
-        page.keyboard.press("ArrowRight")
-    assert " ".join(labels) == "E1 E1 E2 E1 E2 E3 E5 E6 E7 E8 E7 E8 E8"
-    assert page.locator("svg text.delta:visible").count() == 5
+        legends[labels[-1]] = " ".join(seen(page, ".on-lines span"))
+        press(page, "ArrowRight")
+    assert " ".join(labels) == 2 * "E1 E1 E2 E1 E2 E3 E5 E6 " + "E3 E7 E8 E7 E8 E9 E9 E9"
+    for label, meaning in {"E6": "weights", "E7": "Δ", "E8": "gradient", "E9": "new"}.items():
+        assert meaning in legends[label]
 
-    for _ in range(4):
-        page.keyboard.press("ArrowLeft")
-    assert heading(page) == "E6 Blame in layer 2"
-    assert page.locator(".pass:visible line.active").count() == 6  # none from the bias unit
-    first = page.locator(".step:visible tbody tr").first.locator("td")
-    assert first.all_inner_texts() == ["−0.171547"] * 3
-    page.get_by_role("combobox").select_option("Example 2")
-    assert first.all_inner_texts() == ["0.170766"] * 3
+    for example, delta, drawn in (
+        ("Example 1", "−0.1715", "−0.172"),
+        ("Example 2", "0.1708", "0.171"),
+    ):
+        page.select_option("#stepper select", example)
+        page.focus("#stepper")
+        press(page, "ArrowRight", 7)
+        assert heading(page) == f"E6 δ in layer 2 {example}"
+        assert page.locator("line.active").count() == 6  # none from the bias unit
+        assert seen(page, "#stepper tbody td")[:3] == [f"= {delta}", delta, delta]
+        assert seen(page, "svg text.delta")[0] == f"δ {drawn}"
 
-    page.get_by_role("button", name="Next").focus()
-    page.keyboard.press("Home")
-    page.keyboard.press("Enter")
-    assert page.locator("output").inner_text() == "Step 2 of 12, forward"
-    page.get_by_role("button", name="Back").click()
-    assert heading(page) == "E1 The example"
+    page.focus("#next")
+    press(page, "Home")
+    press(page, "Enter")
+    assert seen(page, "#stepper output") == ["Step 2 of 23"]
+    page.click("#back")
+    assert heading(page) == "E1 Inputs and targets Example 1"
 
 
-def test_a_phone_needs_no_sideways_scrolling(visit):
-    page = visit(pages.standard(), width=375)
-    page.evaluate("document.querySelectorAll('details').forEach(box => box.open = true)")
-    page.locator(".stepper").focus()
-    for _ in range(12):
-        assert page.evaluate(SPILLING, "html, pre, .stepper") == []
-        page.keyboard.press("ArrowRight")
-    assert page.evaluate("parseFloat(getComputedStyle(document.body).fontSize)") >= 16
+@in_both
+def test_the_focus_outlasts_a_step_and_the_step_a_reload(visit):
+    page = visit(pages.interactive())
+    page.focus(".current a")
+    press(page, "ArrowRight", 2)
+    assert page.evaluate("() => document.activeElement.matches('.current a')")
+    page.reload()
+    assert heading(page) == "E2 a in layer 2 Example 1"
+
+
+@in_both
+def test_on_a_phone(visit):
+    page = visit(pages.standard(), width=320)
+    page.evaluate("() => document.querySelectorAll('details').forEach(box => box.open = true)")
+    assert page.evaluate("() => parseFloat(getComputedStyle(document.body).fontSize)") >= 16
+    for width in 390, 360, 320:
+        page.set_viewport_size({"width": width, "height": 600})
+        assert page.evaluate(SPILLING, "html, pre, .panel, .formulas, .definitions") == []
+    unshadowed = """() => [...document.querySelectorAll('body *')].filter(box =>
+        box.scrollWidth > box.clientWidth + 1 && getComputedStyle(box).overflowX == 'auto'
+        && getComputedStyle(box).backgroundImage == 'none').length"""
+    assert page.evaluate(unshadowed) == 0
+
+    page.focus("#stepper")
+    press(page, "End")
+    for _ in range(22):
+        assert page.evaluate(SPILLING, "#stepper, #stepper .formulas") == []
+        assert abs(page.evaluate(BACK_FROM_THE_FOOT)) < 1
+
+
+CONTRAST = """() => {
+    const light = colour => {
+        const linear = colour.match(/[\\d.]+/g).map(c => ((c / 255 + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05;
+    };
+    const style = selector => getComputedStyle(document.querySelector(selector));
+    const inStepper = selector => style(`#stepper ${selector}`);
+    const pairs = [
+        [style("text.a").fill, inStepper("circle.active").fill],
+        [style("text.a").fill, inStepper("circle[data-at]:not(.active)").fill],
+        ...["text.z", "text.delta", "text.edge"].map(inStepper).map(s => [s.fill, s.stroke]),
+        ...["body", "#next"].map(style).map(s => [s.color, s.backgroundColor]),
+    ].map(pair => pair.map(light));
+    return [Math.min(...pairs.map(pair => Math.max(...pair) / Math.min(...pair))), pairs.at(-2)[1]];
+}"""
+
+
+def test_the_diagram_can_be_read_in_every_theme(visit):
+    page = visit(pages.interactive())
+    for scheme in "light", "dark":
+        for forced in "none", "active":
+            page.emulate_media(color_scheme=scheme, forced_colors=forced)
+            contrast, paper = page.evaluate(CONTRAST)
+            assert contrast > 4.5  # WCAG's least for text
+            assert (paper > 0.5) == (scheme == "light")
 
 
 def test_print_shows_every_step_and_derivation(visit):
-    page = visit(pages.standard(), width=640)
+    page = visit(pages.standard(), width=640, color_scheme="dark")
     page.emulate_media(media="print")
-    assert page.locator(".step:visible").count() == 12
-    assert page.locator("svg text.delta:visible").count() == 5
-    assert not page.locator(".controls").is_visible()
+    assert len(seen(page, ".step")) == 23
+    assert len(seen(page, "svg text.delta")) == 5
+    assert seen(page, ".controls") == []
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.evaluate("getComputedStyle(document.body).color") == "rgb(34, 38, 43)"
     assert page.evaluate("[...document.querySelectorAll('.chain')].every(c => c.checkVisibility())")
     assert page.evaluate(SPILLING, "html, pre, .formula, .formulas, .scroll") == []
-    assert 10 < len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) < 40
 
 
 def test_without_scripts_every_step_is_shown(visit):
-    page = visit(pages.standard(), java_script_enabled=False)
-    assert page.locator(".step:visible").count() == 12
+    page = visit(pages.interactive(), java_script_enabled=False)
+    assert page.locator(".step:visible").count() == 23
+    assert page.locator("button:visible").count() == 0
 
 
-def test_the_largest_drawing_fits_a_phone_and_labels_stay_text(visit):
-    page = visit(pages.largest_drawn(), width=375)
-    assert ", ".join(pages.MARKUP) in page.locator("section:has(#example)").inner_text()
-    page.locator(".stepper").focus()
-    page.keyboard.press("End")
-    assert heading(page) == "E8 The gradient of the weights out of layer 1"
+def test_the_largest_drawing_fits_a_phone_and_its_key_prints_alone(visit):
+    page = visit(pages.interactive(pages.largest_drawn()), width=320)
+    assert (
+        f"{pages.MARKUP[0]} Its classes, in order, are {', '.join(pages.MARKUP)}"
+        in seen(page, "#key p")[0]
+    )
+    page.focus("#stepper")
+    press(page, "End")
+    assert heading(page) == "E9 New Θ for layer 1 All examples"
     assert page.evaluate(SPILLING, "html") == []
+
+    page.set_viewport_size({"width": 640, "height": 700})
+    page.evaluate("window.print = () => {}, null")
+    page.click("#print-key")
+    page.emulate_media(media="print")
+    assert seen(page, "h1, h2") == ["Answer key"]
+    assert page.evaluate(SPILLING, "html, .scroll") == []
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert len(seen(page, "h1")) == 2
