@@ -6,7 +6,7 @@ The proofs swap these for SymPy's and the compiled objective for its own; see su
 from typing import Any
 
 import numpy as np
-from numpy import hstack, log, log1p, maximum, tanh
+from numpy import log, log1p, maximum, tanh
 from numpy.typing import NDArray
 
 __all__ = [
@@ -24,17 +24,23 @@ def exp(z: Array) -> Array:
 
 
 def total(values: Array) -> Any:
-    return values.sum()
+    return np.add.reduce(values, None)  # `sum`, without its wrapper in Python
+
+
+def hstack(matrices: tuple[Array, ...]) -> Array:
+    return np.concatenate(matrices, 1)
 
 
 def row_sum(values: Array) -> Array:
     """As a column. On short or strided rows a product is several times as fast as `sum`."""
-    return (values @ np.ones(values.shape[1], values.dtype))[:, None]
+    ones = np.empty((values.shape[1], 1), values.dtype)
+    ones.fill(1)
+    return values.dot(ones)
 
 
 def row_max(values: Array) -> Array:
     """As a column. NumPy is slow along short rows unless they are strided."""
-    return np.asfortranarray(values).max(axis=1, keepdims=True)
+    return np.maximum.reduce(np.asfortranarray(values), 1, keepdims=True)
 
 
 def zero_bias(Theta: Array) -> Array:

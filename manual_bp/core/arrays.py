@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from manual_bp.primitives import Array
 
+_MASK_AT_ONCE = 2**20  # entries; a larger array is checked by its least and greatest
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
 
 def real_array(value: ArrayLike, name: str) -> Array:
     """`value` as a plain array of real numbers, with no copy if it is one already."""
@@ -32,14 +35,8 @@ def require_finite(array: Array, name: str) -> None:
     """Name the first NaN or infinity. A clean array is only read, so it may be memory-mapped."""
     if array.dtype.kind != "f":
         return
-    if array.size <= 2**20:
-        if np.isfinite(array).all():
-            return
-    elif array.flags.forc:  # one pass on BLAS's threads: a finite sum of squares has finite terms
-        flat = array.ravel("K")
-        with np.errstate(all="ignore"):
-            if math.isfinite(flat @ flat):
-                return
+    if array.size <= _MASK_AT_ONCE and np.count_nonzero(np.isfinite(array)) == array.size:
+        return
     if not (math.isfinite(array.min()) and math.isfinite(array.max())):
         entry = first_entry(array, ~np.isfinite(array), name)
         raise ValueError(f"{entry}, but every entry must be finite; fill it in or remove it.")
@@ -53,13 +50,13 @@ def first_entry(array: Array, where: Array, name: str) -> str:
 
 def working_dtype(*dtypes: DTypeLike) -> np.dtype:
     """float32 if everything is float32, else float64."""
-    return np.dtype(np.float32 if all(dtype == np.float32 for dtype in dtypes) else np.float64)
+    return _FLOAT32 if dtypes.count(_FLOAT32) == len(dtypes) else _FLOAT64
 
 
 def non_negative(value: float, name: str) -> float:
     """`value` as a Python float, which leaves float32 arrays in float32."""
     if isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
-    if not isinstance(value, float | Real) or not 0 <= value < math.inf:
+    if not isinstance(value, (float, Real)) or not 0 <= value < math.inf:
         raise ValueError(f"{name} must be a finite number, zero or more, but it is {value!r}.")
     return float(value)

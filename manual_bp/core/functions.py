@@ -16,6 +16,10 @@ from manual_bp.equations import Layers
 from manual_bp.primitives import Array
 from manual_bp.variants import linear
 
+_BLOCK = 64_000  # bytes of one layer's array; C libraries reuse the memory of arrays this small
+_FEWEST_ROWS, _MOST_ROWS = 256, 4096
+_ROWS_AN_INPUT = 4  # rows for each input of a unit, which repay reading Θ and adding to Δ
+
 
 def forward(net: Network, X: ArrayLike) -> Array:
     """h, of shape (m, K), for X of shape (m, s_1) with no column of ones (E1, E2)."""
@@ -57,6 +61,11 @@ def unchecked_cost_and_gradient(
     net: Network, X: Array, Y: Array, lam: float
 ) -> tuple[float, list[Array]]:
     Theta, m = _Theta(net, X), len(X)
+    dtype = Theta[1].dtype
+    if m <= _FEWEST_ROWS:
+        X, Y = np.asarray(X, dtype), np.asarray(Y, dtype)
+        J, grad = equations.cost_and_gradient(Theta, X, Y, lam, net.units)
+        return float(J), list(grad.values())
     sums = (equations.backprop(Theta, x, y, net.units) for x, y in row_blocks(net, X, Y))
     loss, Delta = next(sums)
     for more_loss, more in sums:  # in float64, or a long sum of float32 would drift
@@ -64,7 +73,7 @@ def unchecked_cost_and_gradient(
         Delta = {l: np.add(Delta[l], more[l], dtype=np.float64) for l in Theta}
     grads = [equations.gradient(Delta[l], Theta[l], lam, m) for l in Theta]
     J = equations.cost(float(loss), Theta, lam, m)
-    return float(J), [grad.astype(Theta[1].dtype, copy=False) for grad in grads]
+    return float(J), [grad.astype(dtype, copy=False) for grad in grads]
 
 
 def gradient_step(
@@ -88,21 +97,21 @@ def trace(net: Network, X: ArrayLike, Y: ArrayLike, lam: float = 0.0) -> Trace:
     return Trace(float(J), z, a, dict(sorted(delta.items())), dict(sorted(Delta.items())), grad)
 
 
-def _Theta(net: Network, X: Array) -> Layers:
-    dtype = working_dtype(net.dtype, X.dtype)
-    return {l: theta.astype(dtype, copy=False) for l, theta in net.Theta.items()}
-
-
 def row_blocks(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:
     """The examples in blocks of rows, so that each layer's arrays stay in cache."""
     dtype = working_dtype(net.dtype, X.dtype)
-    rows = 24_000 // max(8, *net.sizes[1:]) if max(net.sizes) <= 64 else 4096
-    if len(X) * sum(net.sizes) > 10_000:
-        # Once it has seen an array this large freed, glibc reuses the memory of each block's
-        # temporaries. Until then it hands it back to the system, which doubles the time.
-        np.empty(30_000_000, np.uint8)
+    in_cache = _BLOCK // (dtype.itemsize * max(net.sizes[1:]))
+    enough = _ROWS_AN_INPUT * net.n_params // sum(net.sizes[1:])
+    rows = min(max(in_cache, enough, _FEWEST_ROWS), _MOST_ROWS)
     for start in range(0, len(X), rows):
         yield [array[start : start + rows].astype(dtype, copy=False) for array in (X, *more)]
+
+
+def _Theta(net: Network, X: Array) -> Layers:
+    if X.dtype == net.dtype:
+        return net.Theta
+    dtype = working_dtype(net.dtype, X.dtype)
+    return {l: theta.astype(dtype, copy=False) for l, theta in net.Theta.items()}
 
 
 def _logits(net: Network, X: Array, *more: Array) -> Iterator[list[Array]]:

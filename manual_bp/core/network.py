@@ -75,11 +75,11 @@ class Network:
         """s_1, ..., s_L, not counting bias units."""
         return (self.thetas[0].shape[1] - 1, *(len(theta) for theta in self.thetas))
 
-    @property
+    @cached_property
     def n_params(self) -> int:
         return sum(theta.size for theta in self.thetas)
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype:
         return self.thetas[0].dtype
 
@@ -92,7 +92,7 @@ class Network:
         """The weights as the equations number them: `Theta[1]` is `thetas[0]`."""
         return dict(enumerate(self.thetas, start=1))
 
-    @property
+    @cached_property
     def units(self) -> Units:
         return UNITS[self.variant]
 

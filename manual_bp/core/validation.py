@@ -54,7 +54,7 @@ def checked_targets(net: Network, Y: ArrayLike, m: int) -> Array:
         )
     if net.output == "linear":
         require_finite(Y, "Y")
-    elif not (Y.min() >= 0 and Y.max() <= 1):
+    elif not (np.minimum.reduce(Y, None) >= 0 and np.maximum.reduce(Y, None) <= 1):
         require_finite(Y, "Y")
         raise ValueError(
             f"{first_entry(Y, (Y < 0) | (Y > 1), 'Y')}, but a {net.output} output needs targets "
@@ -92,10 +92,9 @@ def _cure_for_targets(Y: Array, m: int, K: int) -> str:
 def _require_distributions(Y: Array) -> None:
     """δ = a − y is the softmax's derivative only where y sums to 1, to within rounding."""
     rounding = Y.shape[1] * np.finfo(Y.dtype if Y.dtype.kind == "f" else np.float64).eps
-    ones = np.ones(Y.shape[1])
     for start in range(0, len(Y), _ROWS_AT_A_TIME):
-        sums = Y[start : start + _ROWS_AT_A_TIME] @ ones
-        if (off := abs(sums - 1) > 2 * rounding).any():
+        sums = np.einsum("ij->i", np.asarray(Y[start : start + _ROWS_AT_A_TIME], np.float64))
+        if np.count_nonzero(off := abs(sums - 1) > 2 * rounding):
             raise ValueError(
                 f"Row {start + off.argmax()} of Y sums to {sums[off][0]}, but a softmax output "
                 "needs each row to sum to 1. Divide each row by its sum or, for several labels "
