@@ -66,7 +66,7 @@ def explain(
         )
         show_notes(given.notes)
         origin = f"The weights are from {weights.name}. {_columns(given, data)}"
-        origin = " ".join([origin, *given.notes, "A model that scales its data has scaled these."])
+        origin = " ".join([origin, *given.notes, "The data are shown after any scaling."])
         own = Example(given.net, given.X, given.Y, lam, given.classes, alpha=alpha, origin=origin)
         print(_columns(given, data))
     if own and key_alone:

@@ -57,7 +57,8 @@ def _written(formula: Number, leading: bool = True) -> Text:
         case "^", [u, power] if power.value == 2:
             return [*_bracketed(u, _TIGHTEST), "²"]
         case sign, [u, v] if sign in _BINDING:
-            before = " " if sign in "+×" else _NO_BREAK
+            may_wrap = sign == "+" or (sign == "×" and u.operation != "quote")
+            before = " " if may_wrap else _NO_BREAK
             left = _bracketed(u, _BINDING[sign], leading)
             return [*left, before + sign + _NO_BREAK, *_right_of(sign, v)]
         case function, [u, *more]:

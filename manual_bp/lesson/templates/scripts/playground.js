@@ -68,6 +68,7 @@
     const history = ` after ${taken} step${taken > 1 ? "s" : ""}, from ${decimal(costs[0])}.`;
     const last = ` The last step ${fall < 0 ? "raised" : "lowered"} it by ${brief(Math.abs(fall), 2)}.`;
     part("output").textContent = `Cost J = ${decimal(costs.at(-1))}${taken ? history + last : ""}`;
+    form.classList.toggle("descended", taken > 0);
     const highest = costs.reduce((u, v) => Math.max(u, v)) || 1;
     part("polyline").setAttribute("points", costs.map((J, step) => [step / (taken || 1), 1 - J / highest]).join(" "));
   }
