@@ -9,6 +9,30 @@ from typing import TYPE_CHECKING, Any
 
 from manual_bp.gradcheck.comparing import Pattern, agrees, common_factor, find_pattern
 from manual_bp.gradcheck.fitting import Estimate, slope
+from manual_bp.gradcheck.tape.graph import (
+    ENTRY_BITS,
+    PRODUCTS,
+    Node,
+    Site,
+    Span,
+    ancestors,
+    descendants,
+    in_order,
+    unmoved,
+)
+from manual_bp.gradcheck.tape.instrument import instrumented
+from manual_bp.gradcheck.tape.locating import Divergence, Locator
+from manual_bp.gradcheck.tape.memory import Tape
+from manual_bp.gradcheck.tape.recorder import Recorder
+from manual_bp.gradcheck.tape.replay import Call, Replay, Values
+from manual_bp.gradcheck.tape.swapping import (
+    is_library,
+    own_functions,
+    reachable,
+    recording,
+    source_of,
+    swap,
+)
 
 if TYPE_CHECKING:
     from manual_bp.gradcheck.layers.check import assert_layer, check_layer
@@ -29,21 +53,44 @@ _MODULES = {
 }
 
 __all__ = [
+    "ENTRY_BITS",
+    "PRODUCTS",
     "Block",
+    "Call",
+    "Divergence",
     "Entry",
     "Estimate",
     "GradientReport",
     "LayerReport",
+    "Locator",
+    "Node",
     "Pattern",
+    "Recorder",
+    "Replay",
     "SideEffect",
+    "Site",
+    "Span",
+    "Tape",
+    "Values",
     "agrees",
+    "ancestors",
     "assert_gradient",
     "assert_layer",
     "check_gradient",
     "check_layer",
     "common_factor",
+    "descendants",
     "find_pattern",
+    "in_order",
+    "instrumented",
+    "is_library",
+    "own_functions",
+    "reachable",
+    "recording",
     "slope",
+    "source_of",
+    "swap",
+    "unmoved",
 ]
 
 
