@@ -1,15 +1,18 @@
-"""Judging anyone's backprop by its numbers, and naming the mistake.
+"""Judging anyone's backprop by its numbers: one pipeline, which checking.py starts.
 
-loading/ reads the functions out of a file, styles/ knows how each course calls them, running/
-hosts them, and judging/ compares and explains. exchange.py is all that the two sides share.
+running/     runs the program under a guard, and records a few steps
+feeding/     starts the training itself, where the program does not
+judging/     compares each step with the program's own forward pass, and finds the line
+mending/     tries small edits there
+recognise/   compares a course's network with the verified equations
 """
 
 from manual_bp.checker.checking import check, check_file
-from manual_bp.checker.loading.source import SUFFIXES, read_cells
 from manual_bp.checker.options import Options
 from manual_bp.checker.recognise.exchange import Failure
 from manual_bp.checker.rendering import printable
 from manual_bp.checker.report import Report
+from manual_bp.checker.running.source import SUFFIXES, read_source
 
 __all__ = [
     "SUFFIXES",
@@ -19,5 +22,5 @@ __all__ = [
     "check",
     "check_file",
     "printable",
-    "read_cells",
+    "read_source",
 ]

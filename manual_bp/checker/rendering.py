@@ -8,7 +8,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
-from manual_bp.checker.report import Counterexample, Report
+from manual_bp.checker.report import Counterexample, FaultyLine, Mistake, Report
 from manual_bp.core.network import dashed
 
 _COLOURS = {"correct": "green", "wrong": "red", "error": "red"}
@@ -31,6 +31,8 @@ def summary(report: Report) -> str:
     """The report in a few words, for a row of a table."""
     if report.mistakes:
         return ", ".join(mistake.id for mistake in report.mistakes)
+    if report.faults:
+        return printable(report.faults[0].where)
     if report.verdict == "correct":
         return ""
     return printable(f"{report.where}: {report.message}" if report.where else report.message)
@@ -48,9 +50,16 @@ def page(report: Report) -> RenderableType:
     for label, content in _rows(report):
         rows.add_row(label, plain(content) if isinstance(content, str) else content)
     parts: list[RenderableType] = [_Unwrapped(title + verdict(report)), "", rows]
+    if report.fix:
+        parts += ["", plain("With this edit it passes:", "bold"), _Unwrapped(_coloured(report.fix))]
     if report.counterexample and report.counterexample.test:
         parts += ["", _Unwrapped(plain(report.counterexample.test))]
     return Group(*parts)
+
+
+def _coloured(diff: str) -> Text:
+    colours = {"-": "red", "+": "green", "@": "dim"}
+    return Text("\n").join(plain(line, colours.get(line[:1], "")) for line in diff.splitlines())
 
 
 class _Unwrapped:
@@ -71,20 +80,21 @@ def _rows(report: Report) -> Iterator[tuple[str, RenderableType]]:
     for label, right in (("Right", True), ("Wrong", False)):
         if parts := _parts(report.blocks, right):
             yield label, plain(parts, "green" if right else "red")
-    for mistake in report.mistakes:
-        where = f", in {mistake.where}" if mistake.where else ""
+    unplaced = {mistake.id: mistake for mistake in report.mistakes}
+    for fault in report.faults:
+        yield from _fault(fault)
+        if mistake := unplaced.pop(fault.mistake, None):
+            yield from _mistake(mistake)
+    for mistake in unplaced.values():
         yield "", ""
-        yield "Mistake", Text.assemble((mistake.id, "bold red"), f"{where}\n{mistake.what}")
-        yield "Breaks", f"{mistake.equation}  {mistake.formula}"
-        if mistake.cure:
-            yield "Cure", mistake.cure
-    if report.verdict == "wrong":
-        if report.message:
-            yield "", ""
-            yield "Unknown", report.message
+        yield from _mistake(mistake)
+    if report.verdict == "wrong" and report.message:
+        yield "", ""
+        yield "Unknown", report.message
+    if report.verdict == "wrong" and (report.assumed or report.notes):
         yield "", ""
     if report.assumed:
-        yield "Assumed", f"{report.style} style: {', '.join(report.assumed)}"
+        yield "Assumed", f"{report.style} style: " * bool(report.style) + ", ".join(report.assumed)
     for note in report.notes:
         yield "Note", note
     if example := report.counterexample:
@@ -95,6 +105,29 @@ def _rows(report: Report) -> Iterator[tuple[str, RenderableType]]:
             yield "", _side_by_side(example)
 
 
+def _fault(fault: FaultyLine) -> Iterator[tuple[str, RenderableType]]:
+    yield "", ""
+    yield "Fault", plain(fault.where, "bold") + plain(f"\n    {fault.text}", "red")
+    if words := " ".join(filter(None, (fault.right, fault.wrong))):
+        yield "", words
+    if fault.numbers:
+        table = Table.grid(padding=(0, 2))
+        for label, numbers in fault.numbers.items():
+            table.add_row(
+                plain(label, "dim"), *(Text(f"{x:#.4g}", justify="right") for x in numbers)
+            )
+        yield "", table
+
+
+def _mistake(mistake: Mistake) -> Iterator[tuple[str, RenderableType]]:
+    where = f", in {mistake.where}" if mistake.where else ""
+    yield "Mistake", Text.assemble((mistake.id, "bold red"), f"{where}\n{mistake.what}")
+    if mistake.equation:
+        yield "Breaks", f"{mistake.equation}  {mistake.formula}"
+    if mistake.cure:
+        yield "Cure", mistake.cure
+
+
 def _parts(blocks: dict[str, dict[str, bool]], right: bool) -> str:
     """'cost: data term; Θ1, Θ2: bias, weights'"""
     grouped: dict[tuple[str, str], list[str]] = {}
@@ -103,7 +136,8 @@ def _parts(blocks: dict[str, dict[str, bool]], right: bool) -> str:
         if names:
             kind = "the cost" if part == "cost" else "the gradient of "
             grouped.setdefault((kind, ", ".join(names)), []).extend([part] * (part != "cost"))
-    return "; ".join(f"{kind}{', '.join(ls)} ({names})" for (kind, names), ls in grouped.items())
+    said = (f"{kind}{', '.join(ls)} ({names})" for (kind, names), ls in grouped.items())
+    return "; ".join(part.removesuffix(" (gradient)") for part in said)
 
 
 def _side_by_side(example: Counterexample) -> Table:

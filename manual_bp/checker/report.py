@@ -34,6 +34,19 @@ class Counterexample:
     test: str  # empty if the network is too large to write out
 
 
+@dataclass(frozen=True)
+class FaultyLine:
+    """Where a program goes wrong, in its own names."""
+
+    where: str
+    text: str
+    weights: list[str]  # whose updates it spoils
+    right: str = ""  # the last value that was still right
+    wrong: str = ""  # the first that is not
+    numbers: dict[str, list[float]] = field(default_factory=dict)
+    mistake: str = ""
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     """`verdict` is "correct", "wrong", "unfinished", "error" or "undecided". Print to read."""
@@ -42,14 +55,28 @@ class Report:
     verdict: str
     mistakes: list[Mistake] = field(default_factory=list)
     message: str = ""
-    where: str = ""  # the line of an error, and its text
-    source: str = ""
+    where: str = ""  # the line of an error, or of the first fault
+    source: str = (
+        ""  # the text of that line for an error; for a fault, the file that `lines` are in
+    )
     function: str = ""
     style: str = ""
     assumed: list[str] = field(default_factory=list)
     blocks: dict[str, dict[str, bool]] = field(default_factory=dict)  # True where it is right
     counterexample: Counterexample | None = None
     notes: list[str] = field(default_factory=list)
+    faults: list[FaultyLine] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)  # the likeliest first
+    fix: str | None = None  # a unified diff, after which the program passed
+    mended: bytes | None = None  # the file with that fix
+    call: Any = None  # for a recognised network, one call on which its fault shows
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Report":
+        """The inverse of `to_dict`, for a report with no counterexample."""
+        mistakes = [Mistake(**mistake) for mistake in fields["mistakes"]]
+        faults = [FaultyLine(**fault) for fault in fields["faults"]]
+        return cls(**fields | {"mistakes": mistakes, "faults": faults})
 
     @classmethod
     def stopped(cls, file: str, why: Failure, verdict: str = "error", name: str = "") -> "Report":
@@ -68,11 +95,12 @@ class Report:
 
     def without_cures(self) -> "Report":
         hints = [replace(mistake, formula="", cure="") for mistake in self.mistakes]
-        return replace(self, mistakes=hints)
+        return replace(self, mistakes=hints, fix=None, mended=None)
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON, which has no NaN: None stands for it."""
         fields = asdict(self)
+        del fields["mended"], fields["call"]
         if example := fields["counterexample"]:
             rows = example["actual"]
             example["actual"] = [[x if math.isfinite(x) else None for x in row] for row in rows]

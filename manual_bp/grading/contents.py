@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from manual_bp.checker import SUFFIXES, read_cells
+from manual_bp.checker import SUFFIXES, read_source
 
 _NAMED = re.compile(
     r"^[ \t]*(def |function\b[^(\n]{0,80}?)"
@@ -29,7 +29,7 @@ class Code(NamedTuple):
     @classmethod
     def of(cls, file: Path) -> "Code":
         try:
-            whole = "\n".join(cell.text for cell in read_cells(file))
+            whole = read_source(file).text
         except (ValueError, OSError):  # it will be judged, so that its row says why
             return cls(True, frozenset())
         if file.suffix.lower() == ".m":

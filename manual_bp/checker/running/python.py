@@ -4,14 +4,19 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from manual_bp.checker.options import Options
 from manual_bp.checker.recognise import exchange
 from manual_bp.checker.recognise.exchange import Answer, Candidate, Failure, Form, Problem, Stopped
+from manual_bp.checker.report import Report
 from manual_bp.checker.running.child import MARK, Child
+
+_GARBLED = "Its output garbled the reply."
 
 
 @contextmanager
@@ -22,30 +27,37 @@ def python_file(path: Path, folder: Path, options: Options) -> Iterator["_Remote
     env = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, search)), "MPLBACKEND": "Agg"}
     with closing(Child(command, folder, options.seconds, options.megabytes, **env)) as child:
         adapter = options.adapter and os.path.abspath(options.adapter)
-        yield _Remote(child, [os.path.abspath(path), adapter, [options.function, options.cost]])
+        yield _Remote(child, os.path.abspath(path), replace(options, adapter=adapter))
 
 
 class _Remote:
-    """A Submission. Whatever comes back is parsed as JSON and checked for shape, never trusted."""
+    """A Submission, and its Stages. Whatever comes back is parsed as JSON, never unpickled."""
 
-    def __init__(self, child: Child, opening: list[object]) -> None:
-        self.child, self.opening = child, opening
+    def __init__(self, child: Child, path: str, options: Options) -> None:
+        self.child = child
         self.sent: Problem | None = None
+        with _understood():
+            self.found = [Candidate(**candidate) for candidate in self._ask(path, options)]
 
     def candidates(self) -> list[Candidate]:
-        reply = self.child.ask(exchange.dumps(self.opening) + b"\n")
-        with _understood():
-            found = exchange.loads(reply)
-            if isinstance(found, str):
-                raise Stopped(found)
-            return [Candidate(**candidate) for candidate in found]
+        return self.found
+
+    def own_run(self) -> Report | None:
+        return self._report("own_run")
+
+    def any_run(self) -> Report:
+        if (report := self._report("any_run")) is None:
+            raise Stopped(_GARBLED)
+        return report
+
+    def failing_call(self, call: Any) -> Report | None:
+        return self._report("failing_call", call)
 
     def run(self, index: int, form: Form, problem: Problem, script: bool = False) -> Answer:
         new = None if problem is self.sent else problem
         self.sent = problem
-        reply = self.child.ask(exchange.dumps([index, form, new, script]) + b"\n")
         with _understood():
-            answer = Answer(**(fields := exchange.loads(reply)))
+            answer = Answer(**(fields := self._ask("run", index, form, new, script)))
             answer.failure = fields["failure"] and Failure(**fields["failure"])
             answer.costs = {key: float(cost) for key, cost in answer.costs.items()}
             for layers in answer.gradients.values():
@@ -53,10 +65,22 @@ class _Remote:
                     raise ValueError
             return answer
 
+    def _report(self, *request: Any) -> Report | None:
+        with _understood():
+            fields = self._ask(*request)
+            mended = fields and fields["mended"] and bytes.fromhex(fields["mended"])
+            return fields and Report.from_dict(fields | {"mended": mended})
+
+    def _ask(self, *request: Any) -> Any:
+        reply = exchange.loads(self.child.ask(exchange.dumps(request) + b"\n"))
+        if isinstance(reply, str):
+            raise Stopped(reply)
+        return reply
+
 
 @contextmanager
 def _understood() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-        raise Stopped("Its output garbled the reply.") from None
+        raise Stopped(_GARBLED) from None

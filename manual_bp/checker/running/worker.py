@@ -1,26 +1,45 @@
-"""The child's side: load one Python file, and run it on each problem that arrives."""
+"""The child's side: run one Python file, then answer questions about it."""
 
-import ast
 import os
 import sys
+import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from manual_bp.checker.loading.source import parse, read_cells
+from manual_bp.checker.options import Options
+from manual_bp.checker.pipeline import Pipeline
 from manual_bp.checker.recognise import Harness, from_namespace
 from manual_bp.checker.recognise.exchange import Problem, dumps, loads
+from manual_bp.checker.running.guard import guarded
+from manual_bp.checker.running.script import Script
+from manual_bp.checker.running.source import read_source
 
 
-def run(path: Path, adapter: Path | None = None) -> dict[str, Any]:
-    """The globals that the file leaves. A statement that fails is passed over."""
-    namespace: dict[str, Any] = {"__name__": "submission", "__file__": str(path)}
-    sys.path.append(str(path.parent))
-    for cell in [*read_cells(path), *(read_cells(adapter) if adapter else [])]:
-        for statement in parse(cell):
-            with suppress(Exception, SystemExit):
-                exec(compile(ast.Module([statement], []), cell.name, "exec"), namespace)
-    return namespace
+def answers(requests: Iterator[Any]) -> Iterator[Any]:
+    """The first request names the file. Each later one is a method's name and its arguments."""
+    path, settings = next(requests)
+    options, source = Options(**settings), read_source(path)
+    adapter = read_source(options.adapter) if options.adapter else None
+    with guarded(Path(path).parent) as mirror:
+        script = Script(source, mirror, adapter)
+
+        def harness() -> Harness:
+            return Harness(from_namespace(script.plain()), [options.function, options.cost])
+
+        pipeline = Pipeline(script, options, harness)
+        host = harness()
+        yield host.candidates()
+        for method, *arguments in requests:
+            if method == "run":
+                index, form, new, written = arguments
+                problem = Problem(**new) if new else problem  # noqa: F821
+                yield host.run(index, form, problem, written)
+            elif (report := getattr(pipeline, method)(*arguments)) is None:
+                yield None
+            else:
+                yield report.to_dict() | {"mended": report.mended and report.mended.hex()}
 
 
 def serve(mark: bytes) -> None:
@@ -28,6 +47,7 @@ def serve(mark: bytes) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     own = os.getpid()
+    warnings.simplefilter("ignore")
 
     def reply(message: Any) -> None:
         if os.getpid() != own:  # a fork of the submission's has returned into our code
@@ -37,18 +57,11 @@ def serve(mark: bytes) -> None:
         replies.write(b"\n" + mark + dumps(message) + b"\n")
         replies.flush()
 
-    path, adapter, named = loads(requests.readline())
     try:
-        harness = Harness(from_namespace(run(Path(path), adapter and Path(adapter))), named)
-        reply(harness.candidates())
+        for answer in answers(map(loads, requests)):
+            reply(answer)
     except (ValueError, OSError, RecursionError, MemoryError) as error:
         reply(str(error) or type(error).__name__)
-        return
-    for line in requests:
-        index, form, new, script = loads(line)
-        if new:
-            problem = Problem(**new)
-        reply(harness.run(index, form, problem, script))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,96 @@
+"""The stages that need no known network: run the program, or feed it, and judge that."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from manual_bp.checker.feeding.calls import feeds
+from manual_bp.checker.judging.verdict import Judgement, judge
+from manual_bp.checker.mending.search import Edits
+from manual_bp.checker.running.program import Feed, Program
+from manual_bp.checker.running.watching import STEPS, Run
+
+_CUT_TO = (13, 11, 7)  # odd sizes, which no layer is likely to have
+
+
+@dataclass
+class Examined:
+    """A run, how it was started, and its verdict."""
+
+    run: Run
+    feed: Feed | None
+    judgement: Judgement
+
+
+def watch(program: Program) -> list[Run]:
+    """Its own run, cut down to size if it is too large to record."""
+    runs = program.watch()
+    for size in _CUT_TO:
+        long = next((run.too_long for run in runs if run.too_long), 0)
+        if not long or long in program.recorder.sizes or any(run.trains for run in runs):
+            break
+        program.recorder.sizes[long] = size
+        runs = program.watch()
+    return runs
+
+
+def examine(program: Program, runs: list[Run], only_updates: bool = False) -> Examined | None:
+    """Training of its own comes first; then ours; then a single step or gradient of its own."""
+    for chosen in ([run for run in runs if run.trains], [run for run in runs if run.finder.paths]):
+        if found := _worst(program, chosen):
+            return found
+    fed = _fed(program, only_updates)
+    if fed and fed.judgement.verdict != "undecided" and fed.run.finder.paths:
+        return fed
+    own = None if only_updates else _worst(program, runs)
+    return own if own and (own.judgement.verdict != "undecided" or not fed) else fed
+
+
+def trial(program: Program, examined: Examined, edits: Edits, in_full: bool) -> Judgement:
+    """The edited program, started in the same way. In full, it gets weights that are new to it."""
+    [run] = program.watch(examined.feed, edits, examined.run, STEPS if in_full else 2)
+    if not run.groups or examined.run.trains > run.trains:
+        return Judgement("undecided")
+    try:
+        return judge(run, program.seed + in_full)
+    except (ArithmeticError, LookupError, TypeError, ValueError):  # an edit can make nonsense
+        return Judgement("undecided")
+
+
+def _worst(program: Program, runs: list[Run]) -> Examined | None:
+    found = [Examined(run, None, judge(run, program.seed)) for run in runs if run.groups]
+    order = ("wrong", "undecided", "correct")
+    return min(found, key=lambda each: order.index(each.judgement.verdict), default=None)
+
+
+def _fed(program: Program, only_updates: bool) -> Examined | None:
+    """The first way of calling it that trains. Its layouts must agree before it is called wrong."""
+    seconds, undecided = program.seconds / (20 if only_updates else 1), None
+    for count, group in enumerate(feeds(program, only_updates)):
+        if not count:
+            program.watch()  # its functions are instrumented again
+            deadline = time.process_time() + seconds
+        found = list(_trainings(program, group))
+        wrong = [each for each in found if each.judgement.verdict == "wrong"]
+        right = [each for each in found if each.judgement.verdict == "correct"]
+        if wrong and right:
+            message = f"It is right if called as {right[0].feed.words}, but not as {wrong[0].feed.words}. Train it in the file, to show which is meant."
+            return replace(wrong[0], judgement=Judgement("undecided", message))
+        if wrong or right:
+            return (wrong or right)[0]
+        undecided = undecided or next(iter(found), None)
+        if time.process_time() > deadline:
+            break
+    return undecided
+
+
+def _trainings(program: Program, group: list[Feed]) -> Iterator[Examined]:
+    for feed in group:
+        runs = [program.drive(feed)] if feed.calls else program.watch(feed)
+        for run in [run for run in runs if run.groups][:1]:
+            run.statement = run.statement or 10**6
+            judgement = judge(run, program.seed)
+            if not judgement.broadcasts:  # as a layout that it was not written for would
+                yield Examined(run, feed, judgement)
+                if judgement.verdict == "correct":
+                    return

@@ -1,0 +1,252 @@
+"""Each block's change beside the slope of each loss, at a few random values of the weights."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from manual_bp.checker.judging.losses import Loss
+from manual_bp.checker.judging.step import Block, Step
+from manual_bp.checker.judging.updates import Update
+from manual_bp.gradcheck import Estimate, Node, Replay, Values, agrees, common_factor, in_order
+from manual_bp.primitives import Array
+
+# Relative to a block's gradient. An ε in a formula, or 2.71828 for e, stays below the first.
+# Between the two lies a coarser constant or a very small mistake, and nothing is decided.
+TOLERANCE, MISTAKE = 1e-5, 1e-3
+_POINTS = 3
+_SHARP = 100  # a slope counts as measured if it is this many times its error bound
+_SATURATED = 12  # beyond this, e^z leaves few digits of a slope
+_FRESH = (1, 1, 1, 1, 0.3, 0.3, 0.1, 0.1, 0.1, 0.03, 0.01, 0.01, 0.01, 1e-3, 1e-3, 1e-3, 1e-4, 1e-4)
+_NEAR = (0.3, 0.3, 0.1, 0.1, 0.03, 0.03, 0.01, 0.01, 0.01, 1e-3, 1e-3, 1e-3, 1e-5, 1e-5, 1e-7, 0, 0)
+
+
+class Status(Enum):
+    RIGHT = "a multiple of the gradient, by the factor that the other blocks have"
+    UNSEEN = "the gradient is zero here, or could not be measured"
+    CLOSE = "too near to be wrong, and too far to be right"
+    SCALED = "a multiple of the gradient, by a factor of its own"
+    WRONG = "no multiple of the gradient"
+
+
+@dataclass(frozen=True)
+class Match:
+    """How well a step's changes fit one loss. A block's factor is its change over its gradient."""
+
+    loss: Loss
+    factor: float | None
+    statuses: dict[Block, Status]
+    factors: dict[Block, float | None]
+
+    def having(self, *statuses: Status) -> list[Block]:
+        return [block for block, status in self.statuses.items() if status in statuses]
+
+    @property
+    def fits(self) -> bool:
+        return bool(self.factor) and not self.having(Status.CLOSE, Status.SCALED, Status.WRONG)
+
+    @property
+    def rank(self) -> tuple[Any, ...]:
+        """The loss that is meant is the one that the last layer descends."""
+        multiples = [status in _MULTIPLES for status in self.statuses.values()]
+        return self.fits, multiples, len(self.having(Status.RIGHT))
+
+
+_MULTIPLES = (Status.RIGHT, Status.SCALED, Status.CLOSE)
+
+
+class Comparison:
+    """At fresh random weights or, with `near`, as far from the run's own as its branches allow."""
+
+    def __init__(self, step: Step, rng: np.random.Generator, near: bool = False) -> None:
+        self.step, self.rng = step, rng
+        self.points = list(islice(self._points(near), _POINTS))
+        self.directions = {b: [step.direction(b, rng) for _ in self.points] for b in step.blocks}
+
+    @property
+    def left_its_branches(self) -> bool:
+        return not all(map(self._same_decisions, self.points))
+
+    def given(self, point: Values) -> Values:
+        return {weight: point[weight] for weight in self.step.weights}
+
+    @cached_property
+    def slopes(self) -> dict[Block, Array]:
+        """For each block: the slope and its error bound, by point and by loss."""
+        step, losses = self.step, self.step.losses
+        needed = step.replay.ancestors(node for loss in losses for node in loss.outputs)
+        ordered = in_order(needed & step.replay.calls.keys())
+
+        def measure(values: Values) -> Array:
+            return np.array([loss.function(values) for loss in losses])
+
+        def along(block: Block) -> Iterator[Estimate]:
+            for point, (direction, _) in zip(self.points, self.directions[block], strict=True):
+                size = np.sqrt(np.mean(np.concatenate([point[n] for n in direction], None) ** 2))
+                scale = min(max(size, 1e-3), 1)
+                scaled = {node: scale * part for node, part in direction.items()}
+                value, error = step.replay.slope(point, scaled, measure, ordered)
+                yield Estimate(value / scale, error / scale)
+
+        return {block: np.array(list(along(block))).swapaxes(0, 1) for block in step.blocks}
+
+    def matches(self, with_decay: bool = False) -> list[Match]:
+        """One for each loss."""
+        step, points = self.step, self.points
+        change: Callable[[Values, Update], Any] = lambda point, u: point[step.changes[u]]  # noqa: E731
+        if with_decay:
+            replay = step.replayed(step.plain_calls)
+            points = [replay.run(self.given(point)) for point in points]
+            change = self._decayed_change
+        claims = {block: self._claims(block, points, change) for block in step.blocks}
+        return [self._match(k, claims) for k in range(len(step.losses))]
+
+    def is_own_loss(self, loss: Loss) -> bool:
+        """Whether the program computes this loss, or an increasing function of it."""
+        own = self.step.own
+        return loss.is_own or any(self._is_proportional(loss, o, self.step.blocks) for o in own)
+
+    def differs_by_penalty(self, own: Loss, usual: Loss) -> bool:
+        """Whether the program's loss is the usual one, once its penalty is left out."""
+        step = self.step
+        data = step.replayed(step.plain_calls | step.without_penalty(own))
+        needed = in_order(data.ancestors(own.outputs) & data.calls.keys())
+        k, claims, slopes = step.losses.index(usual), [], []
+        for block in step.blocks:
+            direction = self.directions[block][0][0]
+            slopes.append(
+                data.slope(data.run(self.given(self.points[0])), direction, own.function, needed)
+            )
+            claims.append(self.slopes[block][0, 0, k])
+        return bool(common_factor(claims, Estimate(*np.transpose(slopes)), MISTAKE))
+
+    def is_level(self, blocks: list[Block]) -> bool:
+        """Whether some of these blocks move no loss at all."""
+        return any(not np.nan_to_num(self.slopes[block][0]).any() for block in blocks)
+
+    def growing(self) -> list[Block]:
+        """The blocks whose decay points away from zero."""
+        step, plain = self.step, self.points[0]
+        if not step.penalties:
+            return []
+        point = step.replayed(step.plain_calls).run(self.given(plain))
+
+        def outward(update: Update) -> float:
+            change = step.changes[update]
+            return float(np.vdot(point[change] - plain[change], np.asarray(point[update.old])))
+
+        return [block for block in step.blocks if sum(map(outward, block.updates)) > 0]
+
+    def _is_proportional(self, one: Loss, other: Loss, blocks: list[Block]) -> bool:
+        i, k = map(self.step.losses.index, (one, other))
+        slopes = np.array([self.slopes[block][:, 0] for block in blocks])
+        truth = Estimate(slopes[:, 0, k], slopes[:, 1, k])
+        ratios = [self.slopes[blocks[0]][0, :, i] / self.slopes[blocks[0]][0, :, k]]
+        steady = np.allclose(ratios, np.ravel(ratios)[0], MISTAKE, 0)
+        return steady and bool(common_factor(slopes[:, 0, i], truth, MISTAKE))
+
+    def _decayed_change(self, point: Values, update: Update) -> Any:
+        shrink = [
+            a for n in update.chain if n.kind == "mul" for a in n.arguments if a is not update.old
+        ]
+        factor = np.prod([a.value if type(a) is Node else a for a in shrink])
+        return point[self.step.changes[update]] + (factor - 1) * np.asarray(point[update.old])
+
+    def _claims(self, block: Block, points: list[Values], change: Callable[..., Any]) -> Array:
+        """At each point, the block's change along its direction, and the size of that change."""
+        rows = []
+        for point, (_, parts) in zip(points, self.directions[block], strict=True):
+            changes = np.concatenate([change(point, update) for update in block.updates], None)
+            rows.append((changes @ np.concatenate(parts, None), np.linalg.norm(changes)))
+        return np.array(rows).T
+
+    def _match(self, k: int, claims: dict[Block, Array]) -> Match:
+        def within(block: Block, factor: float, tolerance: float) -> Estimate:
+            value, error = self.slopes[block][:, :, k]
+            return Estimate(value, error + tolerance * claims[block][1] / abs(factor))
+
+        def own_factor(block: Block) -> float | None:
+            value, claim = self.slopes[block][0, :, k], claims[block][0]
+            if not sharp[block].any():
+                return None
+            best = np.argmax(np.where(sharp[block], abs(claim) / (claims[block][1] + 1e-300), -1))
+            factor = claim[best] / value[best]
+            if not factor:
+                return None
+            exact = common_factor(claim, within(block, factor, TOLERANCE), 0)
+            return exact or (
+                factor if agrees(claim / factor, within(block, factor, MISTAKE)) else None
+            )
+
+        def status(block: Block, factor: float | None) -> Status:
+            if factor and agrees(claims[block][0] / factor, within(block, factor, 3 * TOLERANCE)):
+                return Status.RIGHT if sharp[block].any() else Status.UNSEEN
+            if not sharp[block].any() and not (factor and claims[block][0].any()):
+                return Status.UNSEEN
+            if factor and agrees(claims[block][0] / factor, within(block, factor, MISTAKE)):
+                return Status.CLOSE
+            own = factors[block]
+            if own and factor and own != factor and own * factor > 0 and self._is_rescaled(block):
+                return status(block, own)
+            return Status.SCALED if own and sharp[block].sum() > 1 else Status.WRONG
+
+        sharp = {b: abs(s[0, :, k]) > _SHARP * s[1, :, k] for b, s in self.slopes.items()}
+        factors = {block: own_factor(block) for block in claims}
+        # With one measurement any claim is some multiple, so a factor needs two.
+        offered = [f for block, f in factors.items() if f and sharp[block].sum() > 1]
+        trials = [{block: status(block, f) for block in claims} for f in offered[:8] or [None]]
+        scores = [sum(s is Status.RIGHT for s in trial.values()) for trial in trials]
+        best = max(range(len(trials)), key=lambda i: (scores[i], bool(offered) and offered[i] < 0))
+        return Match(self.step.losses[k], offered[best] if offered else None, trials[best], factors)
+
+    def _is_rescaled(self, block: Block) -> bool:
+        changes = [self.step.changes[update] for update in block.updates]
+        return not self.step.rescaled.isdisjoint(self.step.replay.ancestors(changes))
+
+    def _points(self, near: bool) -> Iterator[Values]:
+        step = self.step
+        for scale in _NEAR if near else _FRESH:
+            given = {weight: self._moved(weight, scale, near) for weight in in_order(step.weights)}
+            point = _tried(step.replay, given)
+            if point and (self._same_decisions(point) if near else self._is_moderate(point)):
+                yield point
+
+    def _moved(self, weight: Node, scale: float, near: bool) -> Any:
+        noise = self.rng.standard_normal(weight.shape)
+        fan = max(weight.shape) if len(weight.shape) == 2 else weight.size**0.5
+        if near:
+            value = np.asarray(weight.value, float)
+            moved = value + scale * noise * (np.sqrt(np.mean(value**2)) or 0.1)
+        else:
+            moved = scale * noise / np.sqrt(max(fan, 2))
+        if not isinstance(weight.value, np.ndarray):
+            return float(moved) if not weight.shape else moved
+        return np.asarray(moved).view(type(weight.value))
+
+    def _same_decisions(self, point: Values) -> bool:
+        return all(point[node] == node.value for node in self.step.decisions)
+
+    def _is_moderate(self, point: Values) -> bool:
+        curves = (n for n in self.step.forward if n.kind in ("exp", "tanh", "expit") and n in point)
+        inputs = [point[p] for n in curves for p in n.parents[:1] if p in point]
+        if not inputs:
+            return True
+        z = abs(np.concatenate(inputs, None))
+        return bool(np.mean((z > _SATURATED) & (z < 1e8)) < 0.01)  # a mask is far larger still
+
+    def __bool__(self) -> bool:
+        return len(self.points) > 1
+
+
+def _tried(replay: Replay, given: Values) -> Values | None:
+    """The replay's values, unless it fails there or its changes are not finite."""
+    try:
+        point = replay.run(given)
+    except (ArithmeticError, ValueError, IndexError):
+        return None
+    changes = [point[node] for node in replay.nodes if node.kind == "change"]
+    return point if np.isfinite(np.concatenate(changes, None)).all() else None

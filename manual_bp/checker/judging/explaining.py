@@ -1,0 +1,154 @@
+"""From blocks whose changes are wrong to the places at fault, in the program's own names."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from manual_bp.checker.judging.comparing import Comparison, Match, Status
+from manual_bp.checker.judging.step import Block, Step
+from manual_bp.checker.judging.structure import Finding
+from manual_bp.gradcheck import PRODUCTS, Divergence, Locator, Node, Site, in_order, unmoved
+
+_MOST_BLOCKS = 12
+
+
+def explain(comparison: Comparison, match: Match) -> list[Finding]:
+    """A finding for each line that spoils some block, in the order in which they run."""
+    step, loss = comparison.step, match.loss
+    points = [comparison.given(point) for point in comparison.points]
+    locator = Locator(step.replay, points, loss.function, loss.outputs, step.seeds, step.backward)
+    sound = step.replay.ancestors(_changes(step, match.having(Status.RIGHT)))
+    divergences = []
+    for block in match.having(Status.WRONG)[:_MOST_BLOCKS]:
+        some = _changes(step, [block])
+        found = [locator.divergence(change) for change in some[:: max(1, len(some) // 6)]]
+        divergences.append(
+            (min(found, key=lambda d: (d.wrong.kind == "change", d.wrong.index)), block)
+        )
+    findings: dict[object, Finding] = {}
+    spoiled: list[tuple[Node, Finding]] = []
+    for divergence, block in sorted(divergences, key=lambda pair: pair[0].wrong.index):
+        before = step.replay.ancestors([divergence.wrong])
+        span = divergence.wrong.site.span
+        earlier = next((finding for node, finding in spoiled if node in before), None)
+        if finding := earlier or findings.get((span.file, span.statement)):
+            finding.weights.append(block.name)
+        else:
+            finding = _described(divergence, block, step, locator, match)
+            finding.sites = _innocent_last(finding.sites, sound, step)
+            findings[span.file, span.statement] = finding
+            spoiled.append((divergence.wrong, finding))
+    return [*findings.values(), *_scaled(step, match, sound)]
+
+
+def climbing(step: Step, match: Match) -> Finding:
+    """Every block moves up its gradient: the fault is in the updates, or where they all begin."""
+    updates = [update.new.site for update in step.updates]
+    path = [node.site for node in in_order(step.backward)]
+    shared = len({site.span.statement for site in updates}) > 1
+    sites = [*path, *updates] if shared else [*updates, *path]
+    wrong = f"Each change is {match.factor:.3g} times the gradient of {match.loss.words}, not against it."
+    return Finding("update-climbs", sites, [block.name for block in step.blocks], wrong)
+
+
+def _changes(step: Step, blocks: list[Block]) -> list[Node]:
+    return [step.changes[update] for block in blocks for update in block.updates]
+
+
+def _innocent_last(sites: list[Site], sound: set[Node], step: Step) -> list[Site]:
+    """A line that only ever computes values which right blocks rest on is unlikely to be at fault."""
+    guilty = {node.site for node in step.feeding - sound}
+    return sorted(sites, key=lambda site: site not in guilty)
+
+
+def _scaled(step: Step, match: Match, sound: set[Node]) -> Iterator[Finding]:
+    """Blocks with a factor of their own. The fault lies where their path parts from the others'."""
+    by_factor: dict[str, list[Block]] = {}
+    for block in match.having(Status.SCALED):
+        by_factor.setdefault(f"{(match.factors[block] or 0) / (match.factor or 1):.3g}", []).append(
+            block
+        )
+    for ratio, blocks in by_factor.items():
+        paths = [step.replay.ancestors(_changes(step, [block])) - sound for block in blocks]
+        own = in_order(set.union(*paths) - step.forward)
+        shared = set.intersection(*paths)
+        scaling = {"truediv", "mean", "neg"}
+        own.sort(
+            key=lambda node: (
+                node not in shared,
+                node not in step.backward,
+                node.kind not in scaling,
+            )
+        )
+        climbs = (match.factors[blocks[0]] or 0) > 0
+        names = [block.name for block in blocks]
+        others = ", ".join(block.name for block in match.having(Status.RIGHT)[:4])
+        wrong = f"The step is {ratio} times what it would be with the factor of {others}."
+        sites = [node.site for node in own if node.function] or [blocks[0].updates[0].new.site]
+        if len(blocks) == 1 and climbs:
+            sites.insert(0, blocks[0].updates[0].new.site)
+        yield Finding("update-climbs" if climbs else "unequal-factors", sites, names, wrong)
+
+
+def _described(
+    divergence: Divergence, block: Block, step: Step, locator: Locator, match: Match
+) -> Finding:
+    wrong, right, of = divergence.wrong, divergence.right, divergence.of
+    finding = Finding("", [wrong.site, *divergence.suspects], [block.name])
+    if right and of:
+        line = right.named.span.line
+        finding.right = (
+            f"{right.name or 'The value'} (line {line}) is the loss's slope in {_called(of)}."
+        )
+    update = min(block.updates, key=lambda u: wrong not in step.replay.ancestors([step.changes[u]]))
+    change = step.changes[update]
+    is_delta = bool(wrong.name) and wrong.name != update.name
+    subject = wrong.name if is_delta else f"The change to {update.name}"
+    finding.wrong = f"{subject} is the first value that is no slope of the loss."
+    point = locator.points[0]
+    weight = step.nodes[update.sources[0]]
+    if match.factor and len(update.sources) == 1:
+        # Scaled as the right blocks are, so that the two rows can be compared.
+        yours = np.ravel(point[change]) / match.factor
+        places = np.argsort(-abs(yours))[:3]
+        within = np.ravel(update.addresses)[places] - (weight.index << 32)
+        finding.numbers = {
+            f"your gradient of {update.name}": yours[places].tolist(),
+            "the true one": locator.entries(weight, within).tolist(),
+        }
+    finding.mistake = _named(wrong, change, step)
+    passed = step.replay.ancestors([wrong]) & step.backward
+    back = [
+        n
+        for n in passed
+        if n.kind in PRODUCTS and any(unmoved(p) in step.weights for p in n.parents)
+    ]
+    finding.is_at_output = not back and not match.having(Status.RIGHT)
+    if (back and right in step.seeds | {None}) or any(
+        not step.seeds.isdisjoint(n.parents) for n in back[:1] if len(back) == 1
+    ):
+        finding.if_wrong_delta = "raw-error-sent-back"
+    elif not any(
+        unmoved(p) in step.forward
+        for n in passed
+        if n.index > (right or wrong).index
+        for p in n.parents
+    ):
+        finding.if_wrong_delta = "bias-before-derivative"
+    return finding
+
+
+def _named(wrong: Node, change: Node, step: Step) -> str:
+    """The mistakes that have a shape of their own. An edit that cures one may name others."""
+    terms = [unmoved(term) for term in change.parents]
+    if change.size > 1 and all(term.size < change.size for term in terms):
+        summed = any(
+            n.kind in ("sum", "mean") and n.size == 1
+            for n in step.replay.ancestors(terms) & step.backward
+        )
+        return "bias-summed-without-axis" if summed else "gradient-broadcasts"
+    return ""
+
+
+def _called(node: Node) -> str:
+    return node.name or f"a value on line {node.site.span.line}"

@@ -1,0 +1,278 @@
+"""One training step as a function of its weights.
+
+The optimiser is taken out: momentum, Adam's scaling, clipping and weight decay. What is left of
+each weight's change should be a negative multiple of the gradient.
+"""
+
+import operator
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from manual_bp.checker.judging.losses import COST, Loss, has_target, own_losses, usual_losses
+from manual_bp.checker.judging.updates import Update, error_operands
+from manual_bp.gradcheck import (
+    ENTRY_BITS,
+    PRODUCTS,
+    Call,
+    Node,
+    Replay,
+    Site,
+    Values,
+    ancestors,
+    descendants,
+    in_order,
+    unmoved,
+)
+
+_EPSILON = 1e-4  # a smaller number added to a value only guards a division or a logarithm
+_FEW = 4  # more updates from one line than this are judged a layer at a time
+_CLIPS = {"clip", "minimum", "maximum", "min", "max"}
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Weights that are judged together: an array, or the single numbers of one layer."""
+
+    name: str
+    updates: list[Update]
+
+
+class Step:
+    """`nodes[start:end]` holds the step. `earlier` are the nodes that depend on earlier weights."""
+
+    def __init__(
+        self, nodes: list[Node], updates: list[Update], start: int, end: int, earlier: set[Node]
+    ) -> None:
+        self.nodes, self.updates, self.start = nodes, updates, start
+        self.weights = {nodes[index] for update in updates for index in update.sources}
+        self.applied = {update.new for update in updates if update.chain}
+        self.changes = {update: _change(update) for update in updates}
+        during = in_order([*nodes[start:end], *self.changes.values()])
+        self.feeding = ancestors(self.changes.values(), self._parents)
+        self.moving = descendants(self.weights, during, self.applied - self.feeding)
+        found = (n for n in in_order(self.feeding & self.moving) if error_operands(n, self.moving))
+        self.errors = [node for node in found if node not in self.weights]
+        self.usual = list(usual_losses(self.errors, self.moving, nodes))
+        # A subtraction on the way to another is part of the forward pass.
+        real = [error for error in self.errors if has_target(error)] or self.errors[-1:]
+        outputs = [output for error in real for output, _ in [error_operands(error, self.moving)]]
+        outputs += [n for loss in self.usual if loss.errors[0] in real for n in loss.outputs]
+        self.forward = ancestors(outputs, self._parents)
+        self.seeds = set(self.errors) - self.forward
+        self.backward = descendants(self.seeds, during) & self.feeding
+        self.own = list(own_losses(self.moving - self.forward, self.feeding))
+        read = {parent for node in self.feeding - self.forward for parent in self._parents(node)}
+        self.state = {n for n in read & earlier if n.index < start and n.is_real}
+        self.state -= self.forward | self.weights
+        self.rescaled: set[Node] = set()  # by Adam's or a norm's division
+        self.clipped: set[Node] = set()
+
+    @property
+    def losses(self) -> list[Loss]:
+        return [*self.own, *self.usual]
+
+    @property
+    def reported(self) -> list[Loss]:
+        """The program's own numbers that are named like a loss."""
+        return [loss for loss in self.own if COST.search(loss.words)]
+
+    @property
+    def learning(self) -> int:
+        """How many entries it updates."""
+        return sum(update.old.size for update in self.updates)
+
+    @property
+    def task(self) -> set[str]:
+        """The names of the outputs and targets that meet."""
+        return {unmoved(p).name for error in self.seeds if has_target(error) for p in error.parents}
+
+    @cached_property
+    def replay(self) -> Replay:
+        """With no weight decay."""
+        return self.replayed(self.plain_calls | self.penalties)
+
+    @cached_property
+    def plain_calls(self) -> dict[Node, Call]:
+        """Calls in place of the optimiser's. An update leaves its weight as it was."""
+        calls = {
+            u.new: (_same, (u.old,)) for u in self.updates if u.chain and u.new in self.feeding
+        }
+        for node in self.moving & self.feeding | ancestors(self._own_outputs, self._parents):
+            if node not in calls and (call := self._plain(node)):
+                calls[node] = call
+        return calls
+
+    def replayed(self, calls: dict[Node, Call]) -> Replay:
+        needed = ancestors([*self.changes.values(), *self._own_outputs], self._parents)
+        needed |= ancestors([update.old for update in self.updates], self._parents)
+        needed |= self.decisions
+        needed = ancestors(needed, self._parents) - self.weights
+        replay = Replay((n for n in needed if n.index >= self.start), calls)
+        replay.fixed |= {node: np.zeros_like(node.value, float)[()] for node in self.state}
+        return replay
+
+    @cached_property
+    def decisions(self) -> set[Node]:
+        """Truth values and whole numbers that depend on the weights. A replay cannot follow them."""
+        last = max(update.new.index for update in self.updates)
+        single = (n for n in self.moving if isinstance(n.value, int | np.integer | np.bool_))
+        return {n for n in single if n.index < last}
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """From the output's end of the network to the input's."""
+        by_site: dict[Site, list[Update]] = defaultdict(list)
+        for update in self.updates:
+            by_site[update.new.site].append(update)
+        groups: dict[object, list[Update]] = defaultdict(list)
+        for site, updates in by_site.items():
+            small = len(updates) > _FEW and len(updates[0].old.shape) < 2
+            for update in updates:
+                groups[(site, self._layer(update)) if small else update].append(update)
+        ordered = sorted(groups.values(), key=lambda group: self._layer(group[0]))
+        names = [group[0].name for group in ordered]
+        return [
+            Block(_numbered(names, i), group) for i, group in enumerate(ordered)
+        ][::-1]  # fmt: skip
+
+    def direction(self, block: Block, rng: np.random.Generator) -> tuple[Values, list[Any]]:
+        """A random direction in the block: by the nodes that hold it, and by its updates."""
+        by_node: Values = {}
+        by_update = []
+        for update in block.updates:
+            part = rng.standard_normal(update.old.shape)
+            owners, places = np.divmod(update.addresses, 2**ENTRY_BITS)
+            for index in update.sources:
+                node, here = self.nodes[index], owners == index
+                by_node.setdefault(node, np.zeros(node.shape)).flat[places[here]] = part[here]
+            by_update.append(part)
+        return {
+            node: part if node.shape else float(part) for node, part in by_node.items()
+        }, by_update
+
+    def has_penalty(self, loss: Loss) -> bool:
+        return bool(self.without_penalty(loss))
+
+    def without_penalty(self, loss: Loss) -> dict[Node, Call]:
+        """Calls that leave out the terms of a loss that come from arrays of weights alone."""
+        sums = ancestors(loss.outputs, self._parents) - self.forward
+        return dict(self._without_terms(sums))
+
+    def _parents(self, node: Node) -> list[Node]:
+        return node.parents if node.index >= self.start and node not in self.weights else []
+
+    @property
+    def _own_outputs(self) -> list[Node]:
+        return [node for loss in self.own for node in loss.outputs]
+
+    def _plain(self, node: Node) -> Call | None:
+        arguments = node.arguments
+        flows = [a for a in arguments if type(a) is Node and a in self.backward]
+        constants = [_value(a) for a in arguments if type(a) is not Node or a not in self.moving]
+        if node.kind in ("add", "sub") and node not in self.seeds and node in self.moving:
+            given = [a for a in arguments if type(a) is not Node or not a.function]
+            guards = [a for a in given if _is_epsilon(_value(a)) and a not in self.weights]
+            if guards and node.function and node not in self.applied:
+                return node.function, tuple(0.0 if a is guards[0] else a for a in arguments)
+        if not flows or node in self.seeds:
+            return None
+        if node.kind == "truediv" and arguments[1] is flows[-1]:
+            self.rescaled.add(node)
+            return operator.truediv, (arguments[0], np.ones(flows[-1].shape)[()])
+        if node.kind == "pow" and np.all(np.less(_value(arguments[1]), 0)):
+            self.rescaled.add(node)
+            return _same, (np.ones(node.shape)[()],)
+        bounded = node.kind in _CLIPS and any(isinstance(c, float | int) and c for c in constants)
+        masked = node.kind == "_written" and len(flows) == 2 and not flows[1].is_real
+        signed = node.kind == "sign" and self.seeds.isdisjoint([flows[0], *flows[0].parents])
+        if (bounded and node.shape == flows[0].shape) or (masked and np.any(constants)) or signed:
+            self.clipped.add(node)
+            return _same, (flows[0],)
+        return None
+
+    def _without_terms(self, sums: set[Node]) -> Iterator[tuple[Node, Call]]:
+        """A term that comes from a weight alone, not by way of the error, is set to zero."""
+        for node in sums:
+            if node.kind in ("add", "sub", "change") and node.function and node in self._mixed:
+                zeros = {
+                    p: np.zeros(p.shape)[()]
+                    for p in node.parents
+                    if p in self.moving and p not in self._mixed
+                }
+                if zeros:
+                    arguments = (zeros.get(a, a) if type(a) is Node else a for a in node.arguments)
+                    yield node, (node.function, tuple(arguments))
+
+    @cached_property
+    def penalties(self) -> dict[Node, Call]:
+        """The sums in the backward pass that have a term for weight decay, and calls without it."""
+        return dict(self._without_terms(self.backward - self.applied - self.seeds))
+
+    @cached_property
+    def _mixed(self) -> set[Node]:
+        """What depends on the weights by way of the forward pass."""
+        return descendants((self.forward & self.moving) - self._copies, in_order(self.moving))
+
+    @cached_property
+    def _copies(self) -> set[Node]:
+        """The weights, and views of them."""
+        return descendants(self.weights, (n for n in in_order(self.moving) if n.is_move))
+
+    @cached_property
+    def _first_uses(self) -> dict[Node, int]:
+        """For each weight, how many products with weights come before its first use."""
+        depth: dict[Node, int] = defaultdict(int)
+        found: dict[Node, int] = {}
+        for node in in_order(self.forward & self.moving - self._copies):
+            used = [parent for parent in node.parents if parent in self._copies]
+            product = bool(used) and node.kind in PRODUCTS
+            depth[node] = max(depth[parent] for parent in node.parents) + product
+            for weight in ancestors(used, self._parents) & self.weights:
+                found.setdefault(weight, depth[node])
+        return found
+
+    def _layer(self, update: Update) -> int:
+        return self._first_uses.get(self.nodes[update.sources[0]], 0)
+
+
+def _change(update: Update) -> Node:
+    """A node for what the update adds to its weight."""
+    signs, shape = [sign for sign, _ in update.terms], update.old.shape
+
+    def change(*terms: Any) -> Any:
+        total = sum(sign * np.asarray(term) for sign, term in zip(signs, terms, strict=True))
+        if np.size(total) == update.old.size:
+            return np.reshape(total, shape)
+        return (
+            np.broadcast_to(total, shape) if np.size(total) < update.old.size else np.zeros(shape)
+        )
+
+    terms = tuple(term for _, term in update.terms)
+    value = change(*(term.value for term in terms))
+    node = Node(update.new.index + 0.5, value, update.new.site, "change", change, terms)
+    node.named = update.new.named
+    return node
+
+
+def _numbered(names: list[str], i: int) -> str:
+    name = names[i]
+    if names.count(name) == 1:
+        return name
+    return f"{name} ({names[: i + 1].count(name)} of {names.count(name)})"
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _value(argument: Any) -> Any:
+    return argument.value if type(argument) is Node else argument
+
+
+def _is_epsilon(value: Any) -> bool:
+    return isinstance(value, float) and 0 < value <= _EPSILON

@@ -1,0 +1,177 @@
+"""Mistakes that show in the flow of a step's data, whatever its numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from manual_bp.checker.judging.step import Step
+from manual_bp.gradcheck import ENTRY_BITS, PRODUCTS, Node, Site, ancestors, in_order, unmoved
+
+_BIAS = re.compile(r"bias|sesgo|biais|vi[eé]s|偏置|(^|[._'\"])b(\d+|_\w+|[hoyxz]|out)?\b", re.I)
+
+
+@dataclass
+class Finding:
+    """One fault. `sites` are the places where it may be, the likeliest first."""
+
+    mistake: str  # an id, if it has one
+    sites: list[Site]
+    weights: list[str]  # whose change it spoils
+    wrong: str = ""
+    right: str = ""
+    numbers: dict[str, list[float]] = field(default_factory=dict)
+    is_at_output: bool = False
+    if_wrong_delta: str = ""  # the mistake, should another δ in its place be the cure
+
+
+def structural_faults(step: Step, following: Step | None) -> Iterator[Finding]:
+    yield from _broadcasts(step)
+    yield from _updated_too_early(step)
+    yield from _never_reset(step)
+    yield from _discarded(step)
+    if following:
+        yield from _not_stored(step, following)
+
+
+def _broadcasts(step: Step) -> Iterator[Finding]:
+    for update in step.updates:
+        if update.old.shape and update.new.size > update.old.size:
+            path = [n for n in in_order(ancestors([update.new]) & step.backward)[::-1]]
+            wrong = (
+                f"{update.name} has shape {update.old.shape}, and {update.new.shape} afterwards."
+            )
+            sites = [update.new.site, *(node.site for node in path)]
+            yield Finding("gradient-broadcasts", sites, [update.name], wrong)
+
+
+def _updated_too_early(step: Step) -> Iterator[Finding]:
+    early = [update for update in step.updates if update.chain and update.new in step.feeding]
+    stale = {update.new: update for update in early}
+    for node in in_order(step.backward):
+        read = (
+            p
+            for p in node.parents
+            if p in stale or (p.is_move and p not in step.moving - step.feeding)
+        )
+        for parent in read if node.kind in PRODUCTS else ():
+            owners = np.unique(parent.origin(step.start) >> ENTRY_BITS)
+            if update := next((stale[n] for i in owners if (n := step.nodes[i]) in stale), None):
+                spoiled = [b.name for b in step.blocks if _feeds(step, node, b.updates[0])]
+                line = update.new.site.span.statement
+                wrong = f"It reads {update.name}, which line {line} has already updated."
+                yield Finding("updated-too-early", [node.site, update.new.site], spoiled, wrong)
+                return
+
+
+def _feeds(step: Step, node: Node, update: object) -> bool:
+    return node in step.replay.ancestors([step.changes[update]])  # type: ignore[index]
+
+
+def _never_reset(step: Step) -> Iterator[Finding]:
+    """A sum that goes on from the last step's, with nothing to make it decay."""
+    used = step.replay.ancestors(step.changes.values())
+    for node in in_order(used & step.backward - step.applied):
+        for total in map(unmoved, node.parents) if node.kind in ("add", "sub") else ():
+            if total in step.state and total.site.span is node.site.span:
+                spoiled = [b for b in step.blocks if _feeds(step, node, b.updates[0])]
+                wrong = f"{node.name or 'This sum'} still holds the last update's gradient."
+                sites = [node.site, *(update.new.site for update in step.updates)]
+                yield Finding("accumulator-not-reset", sites, [b.name for b in spoiled], wrong)
+                return
+
+
+def _discarded(step: Step) -> Iterator[Finding]:
+    """The backward pass runs again and again, and only its last result is used."""
+    first_used: dict[Site, Node] = {}
+    for node in in_order(step.backward):
+        first_used.setdefault(node.site, node)
+    idle = [n for n in step.moving - step.feeding if n.site in first_used]
+    idle = [n for n in idle if n.index < first_used[n.site].index]
+    repeated = {site for site, count in Counter(n.site for n in idle).items() if count > 1}
+    errors = [n for n in idle if n.site in repeated and first_used[n.site] in step.seeds]
+    if errors and len(repeated) > 1:
+        same = all(np.array_equal(n.value, first_used[n.site].value) for n in errors[:3])
+        wrong = (
+            f"The error is computed {len(errors) + 1:,} times for one update, which uses the last."
+        )
+        updates = [update.new.site for update in step.updates]
+        sites = updates if same else [s for s in first_used if s in repeated][::-1] + updates
+        mistake = "update-outside-loop" if same else "last-example-only"
+        yield Finding(mistake, sites, [block.name for block in step.blocks], wrong)
+
+
+def _not_stored(step: Step, following: Step) -> Iterator[Finding]:
+    again = {(update.old, update.new.site) for update in following.updates}
+    lost = [
+        u for u in step.updates if (u.old, u.new.site) in again and u.new not in following.forward
+    ]
+    if lost:
+        names = list(dict.fromkeys(update.old.name or update.name for update in lost))
+        wrong = "The next step starts from the same old values."
+        yield Finding("update-not-stored", [update.new.site for update in lost], names, wrong)
+
+
+def fixed_parameters(step: Step) -> tuple[list[Finding], list[str]]:
+    """What the forward pass uses as a weight or a bias, and the step does not update.
+
+    A bias is a fault, and so is a matrix made like those that are trained. Any other random
+    matrix may be fixed on purpose; its name is returned apart.
+    """
+    trained = {root.site.span for weight in step.weights for root in _roots(weight, step)}
+    stems = {_stem(update.name) for update in step.updates}
+    findings, doubted = [], []
+    for node in in_order(step.forward - step.weights):
+        if node.index < step.start or node.kind not in ("add", "sub", "matmul", "sum", "mul"):
+            continue
+        for fixed in {_source(p) for p in node.parents if p not in step.moving and p.is_real}:
+            if fixed.index >= step.start > 0 or any(
+                n.kind in PRODUCTS - {"mul"} for n in ancestors([fixed])
+            ):
+                continue
+            name, roots = fixed.name, ancestors([fixed])
+            random = any(root.kind == "random" for root in roots)
+            others = [_source(p) for p in node.parents if _source(p) is not fixed]
+            if node.kind in ("add", "sub", "sum"):
+                is_bias = _BIAS.search(name) or (random and fixed.size in node.shape)
+                is_fault = bool(is_bias) and node in step.moving and not np.all(fixed.value == 1)
+            elif not random or not step.weights.isdisjoint(others):
+                continue  # data, where it meets a weight
+            else:
+                is_fault = _stem(name) in stems or any(
+                    r.site.span in trained and r.kind == "random" for r in roots
+                )
+                if not is_fault and node in step.moving and node.kind == "matmul":
+                    doubted.append(name or "a random matrix")
+            if is_fault and not any(f.weights == [name] for f in findings):
+                wrong = f"Line {node.site.span.line} uses {name or 'a parameter'}, and no update changes it."
+                sites = [step.updates[-1].new.site, node.site, fixed.site]
+                findings.append(Finding("never-updated", sites, [name], wrong))
+    return findings, doubted
+
+
+def _source(node: Node) -> Node:
+    """The node that holds these entries; the nearest with a name, if there are several."""
+    while node.kind == "neg" or (node.is_move and len(node.parents) == 1 and node.kind != "array"):
+        if not node.parents:
+            break
+        node = node.parents[0]
+    return node
+
+
+def _roots(weight: Node, step: Step) -> set[Node]:
+    """How a weight was first made, before any update."""
+    while weight.kind in ("add", "sub", "gather") and weight.site in {
+        u.new.site for u in step.updates
+    }:
+        weight = unmoved(weight.parents[0])
+    return ancestors(
+        [weight], lambda node: node.parents[:2] if node.index > weight.index - 20 else []
+    )
+
+
+def _stem(name: str) -> str:
+    """W1 and W2, or w_in and w_out, are of a kind."""
+    return re.split(r"[\d_\[]", name.removeprefix("self."))[0].lower() or "?" * (not name) + name

@@ -1,0 +1,122 @@
+"""What becomes of a program once it has run: the stages that work in its own process."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from manual_bp.checker import recognise
+from manual_bp.checker.describing import describe
+from manual_bp.checker.examining import Examined, examine, watch
+from manual_bp.checker.judging.verdict import judge
+from manual_bp.checker.mending.search import Edits
+from manual_bp.checker.options import Options
+from manual_bp.checker.recognise import Submission
+from manual_bp.checker.report import FaultyLine, Report
+from manual_bp.checker.running.program import Feed, Program, Slip
+
+_ABSENT = (OSError, ImportError, EOFError, SystemExit)  # not faults of the code's own
+_SEARCH_SECONDS = 3  # of the processor's time: to find a way to feed it, and to find a fix
+_OLD = {
+    "'xrange'": "That is Python 2; use range.",
+    "Missing parentheses": "That is Python 2.",
+    "as_matrix": "pandas has removed it; use .to_numpy().",
+}
+_START_IT = (
+    "Add a few lines that train it on a little data, or use mb.check(lambda: net.fit(X, y))."
+)
+
+
+class Pipeline:
+    """`host` offers the program's functions, as they now are, to the stage that knows the courses."""
+
+    def __init__(
+        self, program: Program, options: Options, host: Callable[[], Submission | None]
+    ) -> None:
+        self.program, self.options, self.host = program, options, host
+        program.seed, program.seconds = options.seed, min(options.seconds / 8, _SEARCH_SECONDS)
+        self.runs = watch(program)
+        self.slips = program.slips
+
+    def own_run(self) -> Report | None:
+        """The verdict on the program's own training, or on its own function for that."""
+        examined = examine(self.program, self.runs, only_updates=True)
+        return describe(self.program, examined) if examined else None
+
+    def any_run(self) -> Report:
+        """Failing that, on training that we start; or why there is no verdict."""
+        if examined := examine(self.program, self.runs):
+            report = describe(self.program, examined)
+            if report.verdict != "undecided" or not examined.feed or not self._own_slip():
+                return report
+        if slip := self._own_slip():
+            return self._error(slip)
+        if any(run.too_long for run in self.runs):
+            cause = "It runs too long before its second step."
+        elif self.slips:
+            error = self._error(self.slips[0])
+            cause = f"Its own run stops at {error.where} ({error.message.rstrip('.')}), and no way of feeding it worked."
+        else:
+            cause = "Nothing in it updates a weight from an error, and no way of feeding it worked."
+        return Report("", "undecided", message=f"{cause} {_START_IT}")
+
+    def failing_call(self, call: Any) -> Report | None:
+        """The lines behind a recognised network's fault, from a call on which it fails."""
+        accepts = self._is_recognised_as_right
+        if call is None:
+            examined = examine(self.program, self.runs, only_updates=True)
+            return describe(self.program, examined, accepts) if examined else None
+        script, gradients, thetas, lam = call
+        calls = f"{script}\ngradients = [{', '.join(gradients)}]"
+        feed = Feed("import numpy as np, manual_bp as mb", calls, thetas=tuple(thetas))
+        [run] = self.program.watch(feed, like=replace(self.runs[-1], statement=10**6))
+        if run.groups and (judgement := judge(run, self.program.seed)).verdict == "wrong":
+            return describe(self.program, Examined(run, feed, judgement), accepts)
+        # The cost and the gradient agree, so they share the mistake. A penalty's is where λ is used.
+        uses = (
+            n
+            for n in run.tape.nodes
+            if any(
+                p.size == 1 and p.is_real and p.value == lam and not p.function for p in n.parents
+            )
+        )
+        spans = [
+            node.site.span for node in uses if lam and node.site.span.file in self.program.sources
+        ]
+        if not spans:
+            return None
+        source = self.program.sources[spans[0].file]
+        lines = list(dict.fromkeys(span.line for span in spans if span.file == spans[0].file))
+        faults = [
+            FaultyLine(source.where(n), source.text.split("\n")[n - 1].strip(), []) for n in lines
+        ]
+        return Report(
+            "", "wrong", where=faults[0].where, source=spans[0].file, faults=faults, lines=lines
+        )
+
+    def _is_recognised_as_right(self, edits: Edits) -> bool:
+        with self.program.edited(edits):
+            submission = self.host()
+            return bool(
+                submission
+                and recognise.judge(
+                    submission, "", replace(self.options, seed=self.options.seed + 1)
+                )
+            )
+
+    def _own_slip(self) -> Slip | None:
+        """The first failure, if it is the code's own. Later ones may only follow from it."""
+        return next((slip for slip in self.slips[:1] if not isinstance(slip.error, _ABSENT)), None)
+
+    def _error(self, slip: Slip) -> Report:
+        error = slip.error
+        cause = (
+            (error.msg if isinstance(error, SyntaxError) else str(error)).strip().partition("\n")[0]
+        )
+        message = f"{type(error).__name__}: {cause[:300]}".rstrip(": ")
+        if advice := next((advice for sign, advice in _OLD.items() if sign in message), None):
+            message = f"{message.rstrip('.')}. {advice}"
+        file, line = slip.place(self.program.sources)
+        if source := self.program.sources.get(file):
+            text = source.text.split("\n")[line - 1].strip()[:200]
+            return Report("", "error", message=message, where=source.where(line), source=text)
+        return Report("", "error", message=message)
