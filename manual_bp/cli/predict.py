@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from manual_bp.cli.options import Hidden, Output
-from manual_bp.cli.reading import Reading, reads_data
+from manual_bp.cli.reading import Reading, reads_data, show_notes
 
 
 @reads_data
@@ -23,7 +23,7 @@ def predict(
         Path,
         Argument(
             metavar="DATA",
-            help="A table in text, with or without its labels, or a .mat or .npz file with X.",
+            help="A table or workbook, with or without its labels, or a .mat or .npz file with X.",
         ),
     ],
     out: Annotated[
@@ -32,6 +32,10 @@ def predict(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add the network's output for each class.")
     ] = False,
+    ids: Annotated[
+        str | None,
+        Option("--id", metavar="COLUMNS", help="Columns to copy beside the predictions."),
+    ] = None,
     activation: Hidden = None,
     output: Output = None,
     *,
@@ -43,8 +47,9 @@ def predict(
     if out:
         files.require_writable(out, [weights, data])
     model = files.load_model(weights, hidden=activation, output=output)
-    X = files.read_data(data, model=model, labelled=False, **reading).X
-    table = files.predictions_as_csv(model, X, probabilities)
+    examples = files.read_data(data, model=model, labelled=False, ids=ids, **reading)
+    table = files.predictions_as_csv(model, examples, probabilities)
+    show_notes(examples.notes_for(model))
     if out:
         files.write_atomically(out, table)
     else:

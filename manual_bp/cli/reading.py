@@ -23,9 +23,22 @@ _OPTIONS = {
     "ignore": _option(
         str, "--ignore", "COLUMNS", "Columns to leave out, such as date,fee; none keeps even an id."
     ),
+    "numbers": _option(
+        str, "--numbers", "COLUMNS", "Columns of numbers, in which any other cell counts as empty."
+    ),
+    "categories": _option(
+        str, "--categories", "COLUMNS", "Columns to take as written, though they hold numbers."
+    ),
+    "missing": _option(
+        list[str], "--missing", "TEXT", "What else stands for an empty cell, such as -999."
+    ),
     "header": _option(
         bool, "--header/--no-header", None, "Whether the first row names the columns."
     ),
+    "separator": _option(str, "--separator", "MARK", "Between cells: a character, tab or space."),
+    "decimal": _option(str, "--decimal", "MARK", "The decimal mark: . or ,"),
+    "encoding": _option(str, "--encoding", "NAME", "Of text that is not Unicode, such as gbk."),
+    "sheet": _option(str, "--sheet", "NAME", "The sheet of a workbook."),
 }
 
 

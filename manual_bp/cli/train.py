@@ -2,7 +2,6 @@
 
 import json
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,7 +27,7 @@ def train(
         str,
         Argument(
             metavar="DATA",
-            help="A table in text, a .mat or .npz file with X and y, or a sample: xor or digits.",
+            help="A table, a .mat or .npz file with X and y, or a sample: xor or digits.",
         ),
     ],
     out: Annotated[
@@ -38,7 +37,8 @@ def train(
         str | None, _option("WIDTHS", "Hidden layers: 25 (default), or such as 64,32; 0 for none.")
     ] = None,
     lam: Annotated[
-        float | None, _option("NUMBER", "λ: by default 0.1, less below 100 examples.", "--lambda")
+        float | None,
+        _option("NUMBER", "λ: by default cross-validated, or 1 on many examples.", "--lambda"),
     ] = None,
     iterations: Annotated[int, _option("N", "At most N steps or, in batches, passes.")] = 200,
     optimizer: Annotated[str, _option("NAME", "lbfgs, cg, gd or adam.")] = "lbfgs",
@@ -92,7 +92,6 @@ def train(
         patience=patience,
         seed=seed,
     )
-    model = replace(model, columns=examples.columns)
     if out:
         files.save_model(model, out)
     if plot:

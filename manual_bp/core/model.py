@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manual_bp import equations
+from manual_bp.core.cells import Notation
+from manual_bp.core.encoding import Encoding
+from manual_bp.core.frames import Frame, as_frame, as_quantities
 from manual_bp.core.functions import logits
 from manual_bp.core.labels import as_labels, checked_classes, one_hot, winning_outputs
 from manual_bp.core.names import Columns, column_names, positions
@@ -34,9 +37,11 @@ class History(NamedTuple):
     cost: list[float]
     held_out_loss: list[float]  # without the penalty; empty if nothing was held out
     best: int  # the iteration whose weights were kept
-    stopped: str  # "converged", "iterations", "early" or "interrupted"
+    stopped: str  # "converged", "stalled", "iterations", "early" or "interrupted"
     lam: float
     held_out: Array  # the rows of X that were not trained on
+    lam_losses: dict[float, float]  # the cross-validated loss of each λ, if it was searched for
+    left_out: dict[str, str]  # a table's columns that are not inputs, and why
 
 
 class Score(NamedTuple):
@@ -61,13 +66,26 @@ class Model:
     input_scaling: Scaling | None = field(default=None, repr=False)
     target_scaling: Scaling | None = field(default=None, repr=False)
     history: History | None = field(default=None, repr=False)
+    encoding: Encoding | None = field(default=None, repr=False)  # None unless trained on a table
+    notation: Notation = field(default_factory=Notation, repr=False)
 
     def __post_init__(self) -> None:
         n, K = self.net.sizes[0], self.net.sizes[-1]
         inputs, _, layout = self.columns
         if self.classes is not None and len(checked_classes(self.classes)) != max(K, 2):
             raise ValueError(f"{len(self.classes)} classes do not fit {K} outputs.")
-        if (inputs and len(inputs) != n) or (layout and layout.count("x") != n):
+        fits = [
+            not inputs or len(inputs) == self.width,
+            not layout or layout.count("x") == self.width,
+        ]
+        if self.encoding:
+            means = self.encoding.means
+            fits += [
+                means.shape == (n,),
+                self.encoding.spans[-1].stop == n,
+                all(np.isfinite(means)),
+            ]
+        if not all(fits):
             raise ValueError(f"The columns do not fit the network's {n} inputs.")
         for scaling, size in (self.input_scaling, n), (self.target_scaling, K):
             if scaling and not (
@@ -75,6 +93,11 @@ class Model:
                 and (scaling.scale > 0).all()
             ):
                 raise ValueError(f"A scaling needs {size} finite shifts and positive scales.")
+
+    @property
+    def width(self) -> int:
+        """How many columns the inputs come from."""
+        return len(self.encoding.kinds) if self.encoding else self.net.sizes[0]
 
     @cached_property
     def raw_net(self) -> Network:
@@ -108,12 +131,13 @@ class Model:
 
     def logits(self, X: ArrayLike) -> Array:
         """z^(L), of shape (m, K)."""
-        return logits(self.raw_net, self.in_order(X))
+        return logits(self.raw_net, self.inputs(X))
 
     def score(self, X: ArrayLike, y: ArrayLike, lam: float = 0.0) -> Score:
         """How well the model does on these examples. y is given as it was to `train`."""
         z = self.logits(X).astype(np.float64)
         m, K = z.shape
+        y = y if self.classes else as_quantities(y, self.notation.decimal)
         labelled = self.classes is not None and np.size(y) == m
         Y = checked_targets(self.net, class_targets(y, self.classes, K) if labelled else y, m)
         accuracy, error = None, None
@@ -134,12 +158,34 @@ class Model:
         )
         return X, Y
 
-    def in_order(self, X: Any) -> ArrayLike:
-        """A data frame's columns are matched by name; anything else is taken as it is."""
-        names = column_names(X)
-        if names is None or self.columns.inputs in (None, names):
+    def inputs(self, X: Any) -> ArrayLike:
+        """X as `raw_net` takes it. A data frame's columns are matched by name."""
+        if not isinstance(X := self.frame(X), Frame):
             return X
-        return X[[names[j] for j in positions(self.columns.inputs or (), names)]]
+        return self.encoding.apply(X) if self.encoding else X.values
+
+    def frame(self, X: Any) -> Any:
+        """The model's own columns of X: as a Frame, unless they are an array of numbers."""
+        if isinstance(X, Frame):  # that of training still has the columns that were left out
+            if len(X.kinds) == self.width:
+                return X
+            own, names = set(self.columns.input_names), enumerate(X.columns.input_names)
+            return X.without({j: "not in the model" for j, name in names if name not in own})
+        X = self._in_order(X)
+        return as_frame(X, self.encoding.kinds, self.notation.decimal) if self.encoding else X
+
+    def _in_order(self, X: Any) -> Any:
+        names, (inputs, _, layout) = column_names(X), self.columns
+        if names and inputs:
+            return X if names == inputs else X[[names[j] for j in positions(inputs, names)]]
+        if (
+            layout
+            and "-" in layout
+            and np.shape(X)[1:] == (len(layout := layout.replace("y", "")),)
+        ):
+            table = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
+            return table[:, [role == "x" for role in layout]]  # it still has those left out
+        return X
 
 
 def class_targets(labels: ArrayLike, classes: Any, outputs: int) -> Array:

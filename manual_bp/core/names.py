@@ -16,6 +16,17 @@ class Columns(NamedTuple):
     targets: tuple[str, ...] | None = None
     layout: str | None = None
 
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return self.inputs or self._numbered("x")
+
+    @property
+    def target_names(self) -> tuple[str, ...]:
+        return self.targets or self._numbered("y")
+
+    def _numbered(self, role: str) -> tuple[str, ...]:
+        return tuple(f"column {j}" for j, own in enumerate(self.layout or "", 1) if own == role)
+
 
 def column_names(X: Any) -> tuple[str, ...] | None:
     """The names of a data frame's columns, if they are words."""
@@ -23,7 +34,7 @@ def column_names(X: Any) -> tuple[str, ...] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+def positions(wanted: Sequence[str], names: Sequence[str], noun: str = "column") -> list[int]:
     """Where each wanted column stands among `names`. Case counts only where it has to."""
     exact: dict[str, list[int]] = defaultdict(list)
     loose: dict[str, list[int]] = defaultdict(list)
@@ -35,9 +46,9 @@ def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     for name in wanted:
         matches = exact.get(name) or loose.pop(loosely(name), [])
         if len(matches) > 1:
-            raise ValueError(f"{len(matches)} columns are called {name!r}; rename all but one.")
+            raise ValueError(f"{len(matches)} {noun}s are called {name!r}; rename all but one.")
         if not matches:
-            raise ValueError(f"There is no column called {name!r} among {listing(names)}.")
+            raise ValueError(f"There is no {noun} called {name!r} among {listing(names)}.")
         found += matches
     return found
 
@@ -47,6 +58,10 @@ def loosely(name: str) -> str:
     return "_".join(normalize("NFKC", name).casefold().split())
 
 
-def listing(items: Sequence[Any], limit: int = 10) -> str:
+def listing(items: Sequence[Any], limit: int = 10, quote: bool = True) -> str:
     """The first few items, for a message."""
-    return ", ".join(map(repr, items[:limit])) + (", ..." if len(items) > limit else "")
+    return ", ".join(map(repr if quote else str, items[:limit])) + ", ..." * (len(items) > limit)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 
@@ -17,9 +18,10 @@ from manual_bp.primitives import Array
 
 _MAT_MATRIX, _MAT_COMPRESSED, _MAT_TYPES = 14, 15, set(range(1, 19)) - {8, 10, 11}
 _SAVE_AS_V7 = "Save it again with: save -v7 FILE.mat"
-_OCTAVE_MATRIX = re.compile(
-    r"^# name: (\w+)\n# type: (?:bool )?matrix\n# rows: (\d+)\n# columns: (\d+)\n([^#]*)", re.M
+_OCTAVE_VARIABLE = re.compile(
+    r"^# name: (.+)\n# type: (?:global )?(.+)\n((?:(?!# name: ).*\n?)*)", re.M
 )
+_OCTAVE_NUMBERS = re.compile(r"(bool|(float |u?int\d+ )?(matrix|scalar)|bool matrix)")
 
 
 def read_archive(content: bytes) -> dict[str, Array] | None:
@@ -37,23 +39,27 @@ def read_archive(content: bytes) -> dict[str, Array] | None:
     return None
 
 
+def zip_members(content: bytes) -> list[zipfile.ZipInfo]:
+    with unless_damaged(".npz or .xlsx"):
+        return zipfile.ZipFile(io.BytesIO(content)).infolist()
+
+
 def _npz(content: bytes) -> dict[str, Array]:
-    with _unless_damaged(".npz"):
-        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+    members = zip_members(content)
     if not all(member.filename.endswith(".npy") for member in members):
-        raise ValueError("This is a workbook or a zip file, not a .npz. Save the table as CSV.")
+        raise ValueError("This is a zip file, but not a .npz. Unpack it first.")
     require_memory(2 * sum(member.file_size for member in members), "Unpacking it")
-    with _unless_damaged(".npz"):
+    with unless_damaged(".npz"):
         return dict(np.load(io.BytesIO(content), allow_pickle=False))
 
 
 def _mat(content: bytes) -> dict[str, Array]:
     from scipy.io import loadmat, whosmat
 
-    with _unless_damaged(".mat"):
+    with unless_damaged(".mat"):
         shapes = [shape for _, shape, _ in whosmat(io.BytesIO(content))]
     require_memory(16 * sum(map(math.prod, shapes)), "Unpacking it")
-    with _unless_damaged(".mat"):
+    with unless_damaged(".mat"):
         _check_tags(memoryview(content)[128:], "<" if content[126:128] == b"IM" else ">")
         found = loadmat(io.BytesIO(content), spmatrix=False)
         return {name: _plain(value) for name, value in found.items() if name[:2] != "__"}
@@ -91,18 +97,41 @@ def _plain(value: Array) -> Array:
 def _octave_text(content: bytes) -> dict[str, Array]:
     """What Octave's `save` writes unless told otherwise, whatever the file is called."""
     text = content.decode(errors="replace").replace("\r", "")
-    with _unless_damaged("Octave"):
-        arrays = {
-            name: np.array(cells.replace("NA", "NaN").split(), float).reshape(int(m), int(n))
-            for name, m, n, cells in _OCTAVE_MATRIX.findall(text)
-        }
-    if re.search("^# type: .*(string|cell|matrix\n# ndims|sparse|range|diagonal)", text, re.M):
-        raise ValueError(f"Only plain matrices are read from Octave's text format. {_SAVE_AS_V7}")
+    variables = iter(_OCTAVE_VARIABLE.findall(text))
+    arrays = {}
+    for name, kind, body in variables:
+        if _OCTAVE_NUMBERS.fullmatch(kind):
+            with unless_damaged("Octave"):
+                arrays[name] = _octave_matrix(body, np.float32 if "float" in kind else np.float64)
+        elif kind.endswith("struct"):
+            _skip_members(kind, body, variables)
+        else:
+            raise ValueError(f"{name} is a {kind}, and not read from Octave's text. {_SAVE_AS_V7}")
     return arrays
 
 
+def _octave_matrix(body: str, dtype: type) -> Array:
+    """A matrix is written by rows, but an array that gives its `ndims` by columns."""
+    sizes = dict(re.findall(r"^# (\w+): (\d+)", body, re.M))
+    cells = re.sub("#.*", "", body).replace("NA", "NaN").split()
+    if rank := int(sizes.get("ndims", 0)):
+        return np.array(cells[rank:], dtype).reshape([*map(int, cells[:rank])], order="F")
+    return np.array(cells, dtype).reshape(int(sizes.get("rows", 1)), int(sizes.get("columns", 1)))
+
+
+def _skip_members(kind: str, body: str, variables: Iterator[tuple[str, str, str]]) -> None:
+    """A struct's fields and a cell's entries follow it, written just as variables are."""
+    count = 0
+    if kind.endswith("struct") and (length := re.search(r"^# length: (\d+)", body, re.M)):
+        count = int(length[1])
+    elif kind == "cell":
+        count = math.prod(map(int, re.findall(r"\d+", re.sub("# ndims.*", "", body))))
+    for _, inner, text in islice(variables, count):
+        _skip_members(inner, text, variables)
+
+
 @contextmanager
-def _unless_damaged(kind: str) -> Iterator[None]:
+def unless_damaged(kind: str) -> Iterator[None]:
     """The parsers raise errors of a dozen types, and warn of variables that they cannot read."""
     try:
         with warnings.catch_warnings(action="error"):

@@ -1,50 +1,70 @@
 """Examples from a file of any kind."""
 
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from manual_bp.core.arrays import real_array, require_finite
+from manual_bp.core.cells import Notation
+from manual_bp.core.encoding import with_reasons
+from manual_bp.core.frames import Frame
 from manual_bp.core.model import Model
-from manual_bp.core.names import Columns, listing, positions
+from manual_bp.core.names import listing
 from manual_bp.files.archives import read_archive
-from manual_bp.files.columns import choose_columns
+from manual_bp.files.columns import choose_columns, chosen
+from manual_bp.files.examples import Examples
 from manual_bp.files.models import whole
-from manual_bp.files.reading import about, read_bytes
+from manual_bp.files.reading import ReadingOptions, about, read_bytes
 from manual_bp.files.tables import Table
+from manual_bp.files.workbooks import is_workbook
 from manual_bp.files.writing import PathLike
 from manual_bp.primitives import Array
 
 
 class Data(NamedTuple):
-    X: Array
+    X: Frame | Array  # a Frame from a table
     y: Array | None  # (m,) for labels or one target, (m, K) for several
-    columns: Columns = Columns()
-    ignored: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # sentences on the rows and sheets that were left out
+    ids: tuple[tuple[str, list[str]], ...] = ()  # the name and cells of each column asked for
+
+    def notes_for(self, model: Model) -> tuple[str, ...]:
+        """All that a model leaves out of this data, or fills in."""
+        if not isinstance(self.X, Frame):
+            return self.notes
+        columns = [f"Left out {with_reasons(self.X.left_out)}."] if self.X.left_out else []
+        return (*self.notes, *columns, *(model.encoding.notes(self.X) if model.encoding else ()))
 
 
 def read_data(
     path: PathLike,
     *,
-    label: str | None = None,
-    ignore: str | None = None,
-    header: bool | None = None,
     model: Model | None = None,
     labelled: bool = True,
+    ids: str | None = None,
+    **options: Any,
 ) -> Data:
-    """Read X and y. `label` and `ignore` list columns by name or number, between commas.
+    """Read X and y, with the options of `ReadingOptions`.
 
     With a `model`, X has the columns that it was trained on. Unless `labelled`, y is not read.
+    `ids` lists columns to return as written.
     """
+    reading = ReadingOptions(**options)
     with about(path):
         content = read_bytes(path)
-        if (arrays := read_archive(content)) is not None:
-            if ignore:
-                raise ValueError("--ignore is for tables in text; here X holds the inputs.")
-            return _from_arrays(arrays, label, labelled, matlab=content[:2] != b"PK")
-        table = Table(content, header)
-        inputs, targets = choose_columns(table, label, ignore, model, labelled)
-        return _from_table(table, inputs, targets if labelled else [])
+        if not is_workbook(content) and (arrays := read_archive(content)) is not None:
+            if given := [
+                name for name, value in (options | {"id": ids}).items() if value and name != "label"
+            ]:
+                raise ValueError(f"--{given[0]} is for tables; here X holds the inputs.")
+            return _from_arrays(arrays, reading.label, labelled, matlab=content[:2] != b"PK")
+        learned, names = (model.notation, model.columns.inputs) if model else (Notation(), None)
+        table = Table(content, reading, learned, names or ())
+        carried = chosen(table, ids)
+        roles = choose_columns(table, reading, model, labelled, carried)
+        examples = Examples(
+            table, roles if labelled else roles._replace(targets=[]), reading, model, carried
+        )
+        y = examples.targets() if labelled else None
+        spelled = tuple((table.title(j), examples.spelled(j)) for j in carried)
+        return Data(examples.inputs(), y, tuple(table.notes), spelled)
 
 
 def _from_arrays(arrays: dict[str, Array], label: str | None, labelled: bool, matlab: bool) -> Data:
@@ -69,18 +89,3 @@ def _from_arrays(arrays: dict[str, Array], label: str | None, labelled: bool, ma
         cure = "Each example has a row: is one of them transposed?"
         raise ValueError(f"X has shape {X.shape}, but y has shape {y.shape}. {cure}")
     return Data(X, y.astype(str) if y.dtype.kind == "S" else whole(y) if matlab else y)
-
-
-def _from_table(table: Table, inputs: list[int], targets: list[int]) -> Data:
-    if len(targets) > 1:
-        X, y = np.hsplit(table.read(inputs + targets)[0], [len(inputs)])
-    else:
-        X, y = table.read(inputs, *targets)  # type: ignore[assignment]
-    roles = dict.fromkeys(inputs, "x") | dict.fromkeys(targets, "y")
-    layout = "".join(roles.get(j, "-") for j in range(table.width))
-    if not (names := table.names):
-        return Data(X, y, Columns(layout=layout))
-    x_names, y_names = (tuple(names[j] for j in part) for part in (inputs, targets))
-    positions(x_names, names)  # two columns of one name could not be told apart later
-    ignored = tuple(name for j, name in enumerate(names) if name and j not in roles)
-    return Data(X, y, Columns(x_names, y_names, layout), ignored)

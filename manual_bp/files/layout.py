@@ -1,89 +1,117 @@
-"""Finding the table in a text file: its separator, where it starts, and whether it has a header.
+"""Finding the table among a file's lines: its separator, where it starts, and its header."""
 
-`csv.Sniffer` is no help here: it takes the first example of many a file for a header.
-"""
-
-import csv
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from itertools import islice, takewhile
+from operator import length_hint
 from typing import NamedTuple
 
-from manual_bp.files.cells import is_missing, is_number, is_word
+import numpy as np
 
-_SEPARATORS = "\t;,| "  # a space stands for any run of spaces and tabs
-_SAMPLE_ROWS = 60
+from manual_bp.core.cells import is_missing, is_number, is_word, numbers
+from manual_bp.core.names import loosely
+from manual_bp.files.text import cells_of
+
+SAMPLE_ROWS = 60
 _SAMPLE_COLUMNS = 40
+_SEPARATORS = "\t;,| "  # in order of preference
 
 
-class Row(NamedTuple):
-    line: int  # the line that it ends on, from 1
+class TopRow(NamedTuple):
+    line: int  # where it ends, from 1
     cells: list[str]
 
 
 class Layout(NamedTuple):
-    separator: str
     width: int
     names: list[str] | None
+    titles: list[int]  # the lines above the table that hold anything
     start: int  # how many lines stand above the first example
+    examples: list[list[str]]  # the first few
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """The rows that hold anything, with their cells unquoted and trimmed."""
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield Row(reader.line_num, cells)
-    except csv.Error as error:
-        raise ValueError(f"Row {reader.line_num}: {error}. Is a quote left open?") from None
+def find_separator(lines: list[str]) -> str:
+    """The one that cuts the rows to one width and, among those, cuts the most numbers out."""
+    sample = list(islice((s[:1000] for s in lines if s.strip() and s[0] != "#"), SAMPLE_ROWS))
+    text = "".join(sample)
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = [cells_of(line, separator)[:_SAMPLE_COLUMNS] for line in sample[-20:]]
+        width, times = Counter(map(len, reversed(rows))).most_common(1)[0]
+        in_prose = separator == " " and re.search(r"[;|]|\D,|,\D", sample[-1].replace('"', ""))
+        even = width > 1 and 2 * times >= len(rows) and not in_prose
+        return even * times, sum(is_number(cell) for cells in rows for cell in cells)
+
+    candidates = [separator for separator in _SEPARATORS if separator in text]
+    if "\t" in text and " " not in text:
+        candidates.append(" ")  # columns lined up with runs of tabs
+    return max(candidates, key=merit) if candidates[1:] else (candidates or [","])[0]
 
 
-def find_layout(lines: list[str], header: bool | None) -> Layout:
-    separator = max(_SEPARATORS, key=lambda separator: _numbers_found(lines, separator))
-    rows = list(islice(split(lines, separator), _SAMPLE_ROWS))
-    examples = [row.cells for row in rows if _has_numbers(row.cells)]
-    if not examples:
-        raise ValueError("There are no rows of numbers in it.")
-    width = Counter(map(len, reversed(examples))).most_common(1)[0][0]
-    examples = [cells for cells in examples if len(cells) == width]
-    titles = _count_titles(rows, examples, separator)
-    first = rows[titles]._replace(cells=_as_names(rows[titles].cells, examples))
-    if header or (header is None and _is_header(first, examples)):
-        if len(first.cells) != width:
-            raise ValueError(_misfit(first, width))
-        return Layout(separator, width, first.cells, first.line)
-    if not titles:
-        return Layout(separator, width, None, 0)
-    above = rows[titles - 1]
-    named = sum(map(bool, above.cells)) > 1 or (width == 2 and separator == ",")
-    if header is None and named and separator != " " and _touches(above, first):
-        raise ValueError(f"{_misfit(above, width)} If it is a title, leave a blank line below it.")
-    return Layout(separator, width, None, above.line)
+def find_layout(
+    lines: list[str], separator: str, header: bool | None, expected: Sequence[str]
+) -> Layout:
+    """`expected` has the names that a model knows its inputs by."""
+    rows = _first_rows(lines, separator)
+    body = [row.cells for row in rows if not is_comment(row.cells)] or [row.cells for row in rows]
+    if not body:
+        raise ValueError("There are no rows in it.")
+    body = [cells for cells in body if any(map(is_number, cells))] * _has_numbers(body) or body
+    width = Counter(map(len, reversed(body))).most_common(1)[0][0]
+    examples = [cells for cells in body if len(cells) == width]
+    top = _count_titles(rows, examples, separator)
+    first = rows[top]._replace(cells=_as_names(rows[top].cells, examples))
+    below = [row.cells for row in rows[top + 1 :] if len(row.cells) == width]
+    titles = [row.line for row in rows[:top]]
+    if header is None:
+        header = _names_inputs(first, expected) or _is_header(first, below[:20])
+        above = rows[top - 1]
+        named = sum(map(bool, above.cells)) > 1 or (width == 2 and separator == ",")
+        if not header and top and named and separator != " " and _touches(above, first):
+            raise ValueError(f"{_misfit(above, width)} If it is a title, use --no-header.")
+    if not header:
+        return Layout(width, None, titles, titles[-1] if top else 0, [rows[top].cells, *below])
+    if len(first.cells) != width:
+        raise ValueError(_misfit(first, width))
+    return Layout(width, first.cells, titles, first.line, below)
 
 
-def counts_up(cells: Iterable[str]) -> bool:
-    """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..."""
-    cells = list(cells)
-    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
+def is_comment(cells: list[str]) -> bool:
+    """A row such as "# 7,0.5,cat" is an example, and "# 3 pets" is not."""
+    return cells[0] == "#" or (cells[0][:1] == "#" and not any(map(is_number, cells[1:])))
 
 
-def _numbers_found(lines: list[str], separator: str) -> tuple[int, int]:
-    """The right separator is the one that cuts the most numbers out of a typical row, or all."""
-    starts = (line[:1000] for line in lines if not line.startswith("#"))
-    rows = [row.cells[:_SAMPLE_COLUMNS] for row in islice(split(starts, separator), _SAMPLE_ROWS)]
-    counts = sorted(sum(map(is_number, cells)) for cells in rows)
-    return next((count for count in counts[len(counts) // 2 :] if count), 0), sum(counts)
+def header_in_doubt(line: int, reason: str) -> ValueError:
+    return ValueError(
+        f"Row {line} could be a header or an example: {reason}. Say which with --header or "
+        "--no-header."
+    )
 
 
-def _is_comment(row: Row) -> bool:
-    return row.cells[0].startswith("#")
+def _first_rows(lines: list[str], separator: str) -> list[TopRow]:
+    rows: list[TopRow] = []
+    source = iter(lines)
+    while len(rows) < SAMPLE_ROWS and (left := length_hint(source)):
+        line = lines[-left]
+        if not line.strip():
+            next(source)
+        elif any(cells := cells_of(next(source) if line[0] == "#" else source, separator)):
+            rows.append(TopRow(len(lines) - length_hint(source), cells))
+    return rows
 
 
-def _has_numbers(cells: list[str]) -> bool:
-    return not cells[0].startswith("# ") and cells[0] != "#" and any(map(is_number, cells))
+def _has_numbers(rows: list[list[str]]) -> bool:
+    """Whether this is a table with numbers, and not one of words below a dated title."""
+    return any(map(is_number, rows[-1])) or any(map(is_number, rows[len(rows) // 2]))
+
+
+def _numeric(rows: list[list[str]]) -> list[int]:
+    """The columns in which numbers are no rarer than words, of the first and last few."""
+    width = len(rows[0])
+    ends = [j for j in range(width) if min(j, width - 1 - j) < _SAMPLE_COLUMNS / 2]
+    filled = {j: [row[j] for row in rows if not is_missing(row[j])] for j in ends}
+    return [j for j, cells in filled.items() if 2 * sum(map(is_number, cells)) >= len(cells) > 0]
 
 
 def _as_names(cells: list[str], examples: list[list[str]]) -> list[str]:
@@ -96,80 +124,98 @@ def _as_names(cells: list[str], examples: list[list[str]]) -> list[str]:
         if not any(example[-1] for example in examples):  # each row ends in a separator
             return [*cells, ""]
         first = [example[0] for example in examples]
-        if counts_up(first) or (all(map(is_word, first)) and len(set(first)) == len(first)):
+        counting = first == [str(i + 1) for i in range(len(first))]
+        if counting or (all(map(is_word, first)) and len(set(first)) == len(first)):
             return ["", *cells]  # R writes no name above the row names
     return cells[:width] if not any(cells[width:]) else cells
 
 
-def _count_titles(rows: list[Row], examples: list[list[str]], separator: str) -> int:
+def _count_titles(rows: list[TopRow], examples: list[list[str]], separator: str) -> int:
     """How many rows stand above the header or, if there is none, above the first example."""
-    width, words = len(examples[0]), _words(examples[len(examples) // 2])
+    numeric = _numeric(examples[len(examples) // 2 :][:10])
 
-    def is_example(cells: list[str]) -> bool:
-        return len(cells) == width and _has_numbers(cells) and _words(cells) <= words
+    def is_example(row: TopRow) -> bool:
+        if len(row.cells) != len(examples[0]) or is_comment(row.cells):
+            return False
+        cells = [row.cells[j] for j in numeric]
+        return any(map(is_number, cells)) and not any(map(is_word, cells))
 
-    top = list(takewhile(lambda row: not is_example(row.cells), rows))
+    top = list(takewhile(lambda row: not is_example(row), rows))
     spanning = [i for i, row in enumerate(top) if _spans(_as_names(row.cells, examples), examples)]
     for i in spanning:
         # Two full rows of words may be names above units. Between spaces, a title fits by chance.
-        full = separator != " " and all(rows[i].cells[1:])
-        if i == spanning[-1] or (full and _touches(rows[i], rows[i + 1])):
+        full = (separator != " " or not numeric) and all(rows[i].cells[1:])
+        if i == spanning[-1] or (full and (_touches(rows[i], rows[i + 1]) or not numeric)):
             return i
     # A short row of numbers is a fault to report, not a title.
-    return len(list(takewhile(_is_mostly_words, top)))
-
-
-def _words(cells: list[str]) -> set[int]:
-    return {j for j, cell in enumerate(cells) if is_word(cell)}
+    return min(len(list(takewhile(_is_mostly_words, top))), len(rows) - 1)
 
 
 def _spans(cells: list[str], examples: list[list[str]]) -> bool:
     """A spreadsheet pads a title with empty cells, and a header may leave a name or two out."""
-    filled, usual = sum(map(bool, cells)), sum(map(bool, examples[-1]))
+    filled, usual = sum(map(bool, cells)), max(sum(map(bool, row)) for row in examples[-10:])
     if len(cells) != len(examples[0]):
         return False
     return filled >= usual or (sum(map(is_word, cells)) >= max(usual - 1, 2))
 
 
-def _is_mostly_words(row: Row) -> bool:
-    return 2 * sum(map(is_number, row.cells)) <= sum(map(bool, row.cells)) or _is_comment(row)
+def _is_mostly_words(row: TopRow) -> bool:
+    cells = row.cells
+    return 2 * sum(map(is_number, cells)) <= sum(map(bool, cells)) or is_comment(cells)
 
 
-def _touches(row: Row, below: Row) -> bool:
-    return below.line == row.line + 1 and not _is_comment(row)
+def _touches(row: TopRow, below: TopRow) -> bool:
+    return below.line == row.line + 1 and not is_comment(row.cells)
 
 
-def _misfit(row: Row, width: int) -> str:
+def _misfit(row: TopRow, width: int) -> str:
     return f"Row {row.line} names {sum(map(bool, row.cells))} columns, but the table has {width}."
 
 
-def _is_header(row: Row, examples: list[list[str]]) -> bool:
-    """Compare a row with those below it, in the columns where they hold numbers."""
-    below = examples[1:] if examples[0] == row.cells else examples
+def _names_inputs(row: TopRow, expected: Sequence[str]) -> bool:
+    cells = set(map(loosely, row.cells)) if expected else set()
+    found = [name for name in expected if loosely(name) in cells]
+    return len(found) == len(expected) > 1 or 2 * sum(map(is_word, found)) >= len(expected) > 0
+
+
+def _is_header(row: TopRow, below: list[list[str]]) -> bool:
+    """A header has words above numbers, or numbers unlike them, and is no category's name."""
     if not below or len(row.cells) != len(below[0]):
+        return not below and all(map(is_word, row.cells))
+    columns, numeric = list(zip(*below, strict=True)), _numeric(below)
+    words = [j for j in numeric if is_word(row.cells[j])]
+    figures = [j for j in numeric if is_number(row.cells[j])]
+    others = [cells for cells in below if cells != row.cells]  # a header may come again
+    repeated = [j for j, c in enumerate(row.cells) if any(c == cells[j] for cells in others)]
+    if labels := [j for j in repeated if is_word(row.cells[j])]:
+        if not figures and len(row.cells) > 3 * len(labels):
+            raise header_in_doubt(row.line, f"only {row.cells[labels[0]]!r} comes again below")
         return False
-    columns = list(zip(*below[:20], strict=True))
-    numeric = [j for j, cells in enumerate(columns) if 2 * sum(map(is_number, cells)) >= len(cells)]
-    words = [row.cells[j] for j in numeric if is_word(row.cells[j])]
-    numbers = [row.cells[j] for j in numeric if is_number(row.cells[j])]
-    if any(is_word(cell) and cell in columns[j] for j, cell in enumerate(row.cells)):
-        return False  # it carries one of the labels
-    if len(words) > len(numbers):
-        return True
-    if len(numbers) > 1 and numbers[0] == "0" and counts_up(numbers):  # as pandas names columns
+    if len(words) > len(figures) or not figures:
+        return bool(words) or sum(map(is_word, row.cells)) >= max(len(row.cells) - 1, 2)
+    values = numbers([row.cells[j] for j in figures], ".")
+    steps, shown = np.diff(values), ", ".join(row.cells[j] for j in figures[:4])
+    if len(steps) and row.cells[figures[0]] == "0" and (steps == 1).all():  # as pandas names them
         fractions = any(all("." in cell for cell in columns[j]) for j in numeric)
-        if words or fractions or not row.cells[0] or len(numbers) > 5:
+        if words or fractions or not row.cells[0] or len(figures) > 5:
             return True
-        if len(numbers) > 2:
-            raise ValueError(in_doubt(row.line, f"it counts up, {', '.join(numbers)}"))
+        if len(figures) > 2:
+            raise header_in_doubt(row.line, f"it counts up, {shown}")
+    elif len(steps) and abs(np.sign(steps).sum()) == len(steps) and len(below) > 2:  # years, say
+        years = (values >= 1800).all() and (values < 2200).all() and len(set(steps)) == 1
+        if years or all(_stands_out(row.cells[j], columns[j]) for j in figures):
+            if words:
+                return True
+            raise header_in_doubt(row.line, f"{shown} run in order, unlike the rows below")
     if words and not any(is_missing(row.cells[j]) for j in numeric):
-        column = row.cells.index(words[0]) + 1
-        raise ValueError(in_doubt(row.line, f"column {column} is {words[0]!r}, among numbers"))
+        reason = f"column {words[0] + 1} is {row.cells[words[0]]!r}, among numbers"
+        raise header_in_doubt(row.line, reason)
     return False
 
 
-def in_doubt(line: int, reason: str) -> str:
-    return (
-        f"Row {line} could be a header or an example: {reason}. Mend it, name every column "
-        "in words, or tell train and predict with --header or --no-header."
-    )
+def _stands_out(cell: str, column: Sequence[str]) -> bool:
+    """Whole above fractions, or further from them all than they are from each other."""
+    if cell.isdecimal() and int(cell) and all("." in c or "," in c for c in column):
+        return True
+    value, *others = numbers([c.replace(",", ".") for c in (cell, *column) if is_number(c)], ".")
+    return bool(np.abs(value - np.array(others)).min() > np.ptp(others) > 0)

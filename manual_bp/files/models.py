@@ -3,23 +3,27 @@
 import io
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from manual_bp.core.cells import Notation
+from manual_bp.core.encoding import Encoding
 from manual_bp.core.model import Model, Scaling
 from manual_bp.core.names import Columns, listing
 from manual_bp.core.network import Network
-from manual_bp.files.archives import read_archive
+from manual_bp.files.archives import read_archive, unless_damaged
 from manual_bp.files.reading import about, read_bytes
 from manual_bp.files.writing import PathLike, write_atomically
 from manual_bp.primitives import Array
 
-VERSION = 1
-_HEADER = "manual_bp"
+VERSION = 2
+_HEADER, _TABLE = "manual_bp", "manual_bp_table"
 _VARIANT = ("hidden", "output", "loss")
+_ADDED_IN_VERSION_2: dict[str, Any] = {"encoding": None, "notation": Notation()._asdict()}
 
 
 class Weights(NamedTuple):
@@ -76,7 +80,7 @@ def _write_npz(model: Model, file: io.BytesIO) -> None:
         "version": VERSION,
         **dict(zip(_VARIANT, model.net.variant, strict=True)),
         "classes": _storable(model.classes),
-        "columns": model.columns._asdict(),
+        **_table(model),
         "arrays": sorted(arrays),
     }
     np.savez(file, **{_HEADER: json.dumps(header), **arrays})
@@ -88,13 +92,12 @@ def _from_model_file(arrays: dict[str, Array]) -> Model:
         if (version := header["version"]) <= VERSION:
             if header["arrays"] != sorted(arrays):
                 raise ValueError(f"it should hold {listing(header['arrays'])}")
-            inputs, targets, layout = (header["columns"][part] for part in Columns._fields)
             return Model(
                 Network(_thetas(arrays), *(header[name] for name in _VARIANT)),
                 header["classes"] and tuple(header["classes"]),
-                Columns(inputs and tuple(inputs), targets and tuple(targets), layout),
-                _scaling(arrays, "input"),
-                _scaling(arrays, "target"),
+                input_scaling=_scaling(arrays, "input"),
+                target_scaling=_scaling(arrays, "target"),
+                **_from_table(header if version > 1 else header | _ADDED_IN_VERSION_2),
             )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
@@ -103,6 +106,29 @@ def _from_model_file(arrays: dict[str, Array]) -> Model:
         f"This model has format version {version}, and this manual-bp reads up to version "
         f"{VERSION}. Upgrade manual-bp."
     )
+
+
+def _table(model: Model) -> dict[str, Any]:
+    """What a model knows of the table that it was trained on, for JSON."""
+    encoding = model.encoding
+    return {
+        "columns": model.columns._asdict(),
+        "encoding": encoding and {"kinds": encoding.kinds, "means": encoding.means.tolist()},
+        "notation": model.notation._asdict(),
+    }
+
+
+def _from_table(stored: dict[str, Any]) -> dict[str, Any]:
+    def tuples(values: Iterable[Any]) -> Any:
+        return tuple(tuple(value) if isinstance(value, list) else value for value in values)
+
+    encoding = stored["encoding"]
+    return {
+        "columns": Columns(*tuples(stored["columns"][name] for name in Columns._fields)),
+        "encoding": encoding
+        and Encoding(tuples(encoding["kinds"]), np.array(encoding["means"], float)),
+        "notation": Notation(*tuples(stored["notation"][name] for name in Notation._fields)),
+    }
 
 
 def _scaling(arrays: dict[str, Array], side: str) -> Scaling | None:
@@ -117,12 +143,16 @@ def _write_mat(model: Model, file: io.BytesIO) -> None:
 
     classes = _storable(model.classes) or []
     exact = all(not isinstance(label, str) and float(label) == label for label in classes)
+    names, encoding = model.columns.inputs or (), model.encoding
+    if encoding and encoding.has_categories:
+        names = encoding.input_names(model.columns.input_names)
     variables = {
         **dict(zip(_VARIANT, model.net.variant, strict=True)),
         "classes": np.array(classes, float) if exact else np.array([*map(str, classes)], object),
-        "input_names": np.array(model.columns.inputs or [], object),
+        "input_names": np.array(names, object),
         "target_names": np.array(model.columns.targets or [], object),
         "layout": model.columns.layout or "",
+        _TABLE: json.dumps(_table(model)),
         # With Theta1 last, a file that is cut short cannot pass for a smaller network.
         **dict(reversed(_named(model.raw_net).items())),
     }
@@ -135,6 +165,10 @@ def _from_weights(arrays: dict[str, Array], asked: dict[str, str | None]) -> Mod
 
     variant = {name: value for name, value in asked.items() if value}
     variant |= {name: stored[0] for name in _VARIANT if (stored := listed(name))}
+    if table := listed(_TABLE):
+        with unless_damaged(".mat"):
+            described = _from_table(json.loads(table[0]))
+        return Model(Network(_thetas(arrays), **variant), listed("classes"), **described)
     columns = Columns(
         listed("input_names"), listed("target_names"), (listed("layout") or [None])[0]
     )

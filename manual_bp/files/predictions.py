@@ -5,12 +5,13 @@ import io
 from typing import Any
 
 from manual_bp.core.model import Model
+from manual_bp.files.data import Data
 from manual_bp.files.writing import spreadsheet_text
-from manual_bp.primitives import Array
 
 
-def predictions_as_csv(model: Model, X: Array, probabilities: bool = False) -> str:
-    """A header, then a line for each row of X."""
+def predictions_as_csv(model: Model, data: Data, probabilities: bool = False) -> str:
+    """A header, then a line for each example."""
+    X: Any = data.X
     columns: list[list[Any]]
     if model.classes is None:
         if probabilities:
@@ -27,6 +28,8 @@ def predictions_as_csv(model: Model, X: Array, probabilities: bool = False) -> s
             columns += (
                 h.T.tolist() if h.shape[1] > 1 else [(1 - h[:, 0]).tolist(), h[:, 0].tolist()]
             )
+    names = [*(spreadsheet_text(name) for name, _ in data.ids), *names]
+    columns = [*(list(map(spreadsheet_text, cells)) for _, cells in data.ids), *columns]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(names)

@@ -1,12 +1,11 @@
 """A network from one file and its examples from another, checked against each other."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from manual_bp.core.arrays import real_array
+from manual_bp.core.frames import Frame
 from manual_bp.core.labels import is_one_hot
 from manual_bp.core.model import class_targets
 from manual_bp.core.names import listing
@@ -19,8 +18,7 @@ from manual_bp.files.writing import PathLike
 from manual_bp.primitives import Array
 
 
-@dataclass(frozen=True)
-class NetworkAndData:
+class NetworkAndData(NamedTuple):
     """X and Y as the network sees them: a model file's scaling has been applied."""
 
     net: Network
@@ -30,9 +28,6 @@ class NetworkAndData:
     inputs: tuple[str, ...]  # where X came from: "x1", "column 1", or "X" for an array
     targets: tuple[str, ...]
     notes: tuple[str, ...]  # sentences on what was left out or filled in
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.net, self.X, self.Y, self.classes))
 
 
 def read_problem(
@@ -46,23 +41,24 @@ def read_problem(
 ) -> NetworkAndData:
     """Read both files. `hidden`, `output` and `loss` describe weights that come without them."""
     model, bare, _ = read_weights(weights, hidden=hidden, output=output, loss=loss)
-    X, y, columns, ignored = read_data(data, model=model, **reading)
+    examples = read_data(data, model=model, **reading)
+    y = examples.y
     assert y is not None
     net, classes = model.net, model.classes
     with about(f"{data} does not fit {weights}"):
-        X = checked_inputs(net, X)
+        X = checked_inputs(net, model.inputs(examples.X))
         if (bare or classes is None) and net.output != "linear":
             classes = _classes(y, net.sizes[-1])
         if classes and y.ndim == 1:
             y = class_targets(y, classes, net.sizes[-1])
         Y = checked_targets(net, real_array(y, "y"), len(X))
-    inputs, targets = (
-        names or tuple(f"column {j}" for j, r in enumerate(columns.layout or "", 1) if r == role)
-        for names, role in ((columns.inputs, "x"), (columns.targets, "y"))
-    )
-    notes = (f"Left out {listing(ignored)}.",) if ignored else ()
+    inputs: tuple[str, ...] = ("X",)
+    targets: tuple[str, ...] = (reading.get("label") or "y",)
+    if isinstance(examples.X, Frame):
+        inputs, targets = examples.X.columns.input_names, examples.X.columns.target_names
+        inputs = model.encoding.input_names(inputs) if model.encoding else inputs
     X, Y = model.scaled(X, Y)
-    return NetworkAndData(net, X, Y, classes, inputs or ("X",), targets or ("y",), notes)
+    return NetworkAndData(net, X, Y, classes, inputs, targets, examples.notes_for(model))
 
 
 def _classes(y: Array, K: int) -> tuple[Any, ...] | None:

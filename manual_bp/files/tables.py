@@ -1,187 +1,224 @@
-"""Tables in text: CSV, TSV, or columns between spaces."""
+"""A table in text or in a workbook: its rows, their cells, and their places in the file."""
 
-import io
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import count, islice
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from operator import length_hint
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
-from manual_bp.core.names import loosely
-from manual_bp.files.cells import NOTATIONS, Notation, is_missing, is_number, is_word
-from manual_bp.files.layout import Row, find_layout, in_doubt, split
-from manual_bp.files.reading import require_memory
+from manual_bp.core.cells import Notation, Text, decimal_mark, is_number, is_word, numbering
+from manual_bp.core.names import listing
+from manual_bp.files.layout import SAMPLE_ROWS, find_layout, find_separator, is_comment
+from manual_bp.files.reading import ReadingOptions, require_memory
+from manual_bp.files.text import as_lines, cells_of, decode, split
+from manual_bp.files.workbooks import is_workbook, read_sheet
 from manual_bp.primitives import Array
 
-# In order of preference. Left to guess, the library garbles the labels of a short file.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-_WHOLE = re.compile(r"[-+]?\d{1,18}")
-_CODE = re.compile(r"^(0\d+|\d{19,}|[a-zA-Z]+)$", re.M)  # 007 and TRUE are labels, not numbers
-
-# X, the distinct cells of the label column, each row's index among them, and the file's notation
-_Reading = tuple[Array, list[str], Array, Notation]
+_ONE_CELL = re.compile(r"[^,;|\t]*|[^,;|\t]*\d,\d[^,;|\t]*")
+_BYTES_OF_TEXT = 150  # a distinct cell, as a string in a dictionary
 
 
 class Table:
-    """The cells below a header. Columns count from 0 here, and from 1 in messages."""
+    """Columns and examples count from 0 here. Messages count columns and lines from 1."""
 
-    def __init__(self, content: bytes, header: bool | None = None) -> None:
+    _lines: list[str]  # those that hold examples
+
+    def __init__(
+        self,
+        content: bytes,
+        reading: ReadingOptions,
+        learned: Notation,
+        expected: Sequence[str] = (),
+    ) -> None:
         require_memory(4 * len(content) + 200 * content.count(b"\n"), "Reading it")
-        lines = _lines(content)
-        self._separator, self.width, self.names, start = find_layout(lines, header)
-        self._header_in_doubt = header is None and self.names is None
-        require_memory(16 * self.width * (len(lines) - start), "Reading it")
-        # Titles and comments are blanked, not removed, so that each line keeps its number.
-        self._lines = ["\n"] * start + lines[start:]
-        if b"#" in content:
-            self._lines = ["\n" if line[:2] == "# " else line for line in self._lines]
-        if not next(self.rows(), None):
+        self.notes: list[str] = []
+        separator = reading.separator
+        self.in_workbook, self.encoding = is_workbook(content), None
+        if self.in_workbook:
+            (text, others), separator = read_sheet(content, reading.sheet), ","
+            self.notes += [f"Left out the other sheets: {listing(others)}."] * bool(others)
+        elif reading.sheet:
+            raise ValueError("--sheet is for workbooks, and this is text.")
+        else:
+            text, self.encoding = decode(content, reading.encoding, learned.encoding)
+            if (
+                self.encoding
+                and not reading.encoding
+                and (word := re.search(r"\w*[^\0-\x7f]\w*", text))
+            ):
+                self.notes.append(f"It is not UTF-8, and was read as {self.encoding}: {word[0]!r}.")
+        lines = as_lines(text)
+        if (
+            learned.decimal == ","
+            and learned.separator != " "
+            and all(map(_ONE_CELL.fullmatch, lines[:SAMPLE_ROWS]))
+        ):
+            separator = separator or ";"  # a single column, whose commas separate nothing
+        self.separator = separator = separator or find_separator(lines)
+        if separator != " " and '"' in text and f'{separator} "' in text:
+            lines = [line.replace(f'{separator} "', f'{separator}"') for line in lines]
+        layout = find_layout(lines, separator, reading.header, expected)
+        self.width, self.names, self._sample = layout.width, layout.names, layout.examples
+        self._all_lines, self._start = lines, layout.start
+        self.note_lines(layout.titles, "above the table")
+        self._find_examples("#" in text)
+        require_memory(16 * self.width * len(self._lines), "Reading it")
+        self._spans_lines = False
+
+    def note_lines(self, lines: Sequence[int], why: str) -> None:
+        if lines:
+            first = self._all_lines[lines[0] - 1].strip(f"{self.separator} \n")[:40]
+            self.notes.append(f"Left out {rows_named(lines)} ({why}): {first!r}.")
+
+    def lines_of(self, examples: Array) -> list[int]:
+        """The lines of the file on which these examples start."""
+        starts = np.array([i for i, _ in self._rows()])[examples] if self._spans_lines else examples
+        return self._line_numbers[starts].tolist()
+
+    def title(self, j: int) -> str:
+        return (self.names and self.names[j]) or f"column {j + 1}"
+
+    def column(self, j: int, rows: int | None = None) -> list[str]:
+        try:
+            cells = split(self._lines, self.separator, usecols=[j], max_rows=rows)[:, 0]
+        except ValueError:
+            self._require_even_rows()
+            raise
+        return [cell.strip() for cell in cells]
+
+    def is_blank(self, j: int) -> bool:
+        return not any(row[j] for row in self._sample if row[j:]) and not any(self.column(j))
+
+    def read(
+        self, as_text: Collection[int], decimal: str | None
+    ) -> tuple[Array, dict[int, Text], str | None]:
+        """The columns of plain numbers, the others as text, and the decimal mark if it is known."""
+        sample = list(zip(*(row for row in self._sample if len(row) == self.width), strict=True))
+        sample = sample or [("",)] * self.width
+        decimal = decimal or decimal_mark(sample)[0]
+        lines, commas = self._lines, False
+        # Where a point may mark thousands, numbers cannot be taken at face value.
+        plain = decimal == "." or not any("." in line for line in lines)
+        if commas := plain and decimal == "," != self.separator:
+            lines = [line.replace(",", ".") for line in lines]
+        figures = re.compile(r"[-+\d.,eE\n]+" if commas else r"[-+\d.eE\n]+")
+        texts = {
+            j
+            for j, cells in enumerate(sample)
+            if j in as_text or not (plain and all(cells) and figures.fullmatch("\n".join(cells)))
+        }
+        try:
+            values, found = self._split(lines, texts)
+        except ValueError:  # further down there is an empty cell, a word or an uneven row
+            self._lines = lines = list(map(self._trimmed, lines))
+            try:
+                values, found = self._split(lines, range(self.width))
+            except ValueError:
+                self._require_even_rows()
+                raise
+        if len(values) < len(lines):
+            self._spans_lines = True
+            self._require_closed_quotes(found.values())
+        for j, text in found.items():
+            cells = [
+                cell.strip().replace(".", ",") if commas else cell.strip() for cell in text.cells
+            ]
+            found[j] = text.respelled(cells)
+        return values, found, decimal
+
+    def _split(self, lines: list[str], texts: Collection[int]) -> tuple[Array, dict[int, Text]]:
+        require_memory(_BYTES_OF_TEXT * len(texts) * len(lines), "Reading it")
+        indexes = {j: numbering() for j in texts}
+        converters: Any = {j: index.__getitem__ for j, index in indexes.items()}
+        values = split(lines, self.separator, float, converters=converters)
+        if values.shape[1] != self.width or not np.isfinite(values).all():
+            raise ValueError("Its rows do not hold the numbers that the first few do.")
+        return values, {j: Text(list(indexes[j]), values[:, j].astype(int)) for j in texts}
+
+    def _find_examples(self, has_comments: bool) -> None:
+        """Lines that hold no example are blanked, not removed, so that each keeps its number."""
+        lines = self._body = [""] * self._start + self._all_lines[self._start :]
+        padding = f'{self.separator} \t\n"'
+
+        def leave_out(found: list[int], why: str) -> None:
+            self.note_lines([i + 1 for i in found], why)
+            for i in found:
+                lines[i] = ""
+
+        if has_comments:
+            hashed = [i for i, line in enumerate(lines) if line[:1] == "#"]
+            leave_out([i for i in hashed if self._is_comment(lines[i])], "comments")
+        if (
+            self.names
+            and is_word(self.names[-1])
+            and (header := self._all_lines[self._start - 1]) in lines
+        ):
+            leave_out([i for i, line in enumerate(lines) if line == header], "the header again")
+        footer: list[int] = []
+        for i in reversed(range(len(lines))):
+            if lines[i].strip(padding):
+                if not self._is_remark(lines[i]):
+                    break
+                footer.insert(0, i)
+        leave_out(footer, "below the table")
+        self._padding = padding if self.width > 1 else " \t\n"
+        self._lines = [line for line in lines if line.strip(self._padding) or line == '"\n']
+        if not self._lines:
             raise ValueError("There are no examples below the header.")
 
-    def rows(self) -> Iterator[Row]:
-        for row in split(self._lines, self._separator):
-            if len(row.cells) < self.width or any(row.cells[self.width :]):
+    @cached_property
+    def _line_numbers(self) -> Array:
+        return np.flatnonzero([bool(s.strip(self._padding)) or s == '"\n' for s in self._body]) + 1
+
+    def _is_comment(self, line: str) -> bool:
+        if line.count('"') % 2:  # it may close a cell of several lines
+            return False
+        cells = cells_of(line, self.separator)
+        has_numbers = any(is_number(cell) for row in self._sample[-1:] for cell in row[1:])
+        return len(cells) != self.width or cells[0] == "#" or (is_comment(cells) and has_numbers)
+
+    def _is_remark(self, line: str) -> bool:
+        """Words alone in the first cell of a row, such as a source."""
+        first, *rest = cells_of(line, self.separator)
+        alone = not any(rest) and (self.width > 2 or len(rest) + 1 < self.width)
+        return alone and is_word(first) and line.count('"') % 2 == 0
+
+    def _trimmed(self, line: str) -> str:
+        """Without separators after the last column."""
+        extra = line.count(self.separator) + 1 - self.width
+        if extra <= 0 or '"' in line:
+            return line
+        return line.rstrip("\n").removesuffix(self.separator * extra) + "\n"
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        source = iter(self._lines)
+        while left := length_hint(source):
+            yield len(self._lines) - left, cells_of(source, self.separator)
+
+    def _require_even_rows(self) -> None:
+        for i, cells in self._rows():
+            if len(cells) != self.width:
+                cure = " Is a quote left open?" * (self._lines[i].count('"') % 2)
                 raise ValueError(
-                    f"Row {row.line} has {len(row.cells)} columns, but the table has "
-                    f"{self.width}: {self._lines[row.line - 1].strip()[:60]!r}."
+                    f"Row {self._line_numbers[i]} has {len(cells)} columns, but the table has "
+                    f"{self.width}: {self._lines[i].strip()[:60]!r}.{cure}"
                 )
-            swallowed = row.cells[-1].partition("\n")[2].split(self._separator)
-            if len(swallowed) >= self.width > 1 and any(map(is_number, swallowed)):
-                raise ValueError(f"A quote is left open in a row that runs on to row {row.line}.")
-            yield row
 
-    def column(self, j: int, rows: int | None = None) -> Iterator[str]:
-        return (row.cells[j] for row in islice(self.rows(), rows))
-
-    def read(self, numeric: list[int], label: int | None = None) -> tuple[Array, Array | None]:
-        """Some columns as a matrix of numbers, and one as labels."""
-        X, cells, codes, number = self._quickly(numeric, label) or self._carefully(numeric, label)
-        if label is None:
-            return X, None
-        return X, self._labels(cells, codes, label, number)[codes]
-
-    def _quickly(self, numeric: list[int], label: int | None) -> _Reading | None:
-        """NumPy's parser, which gives up on anything unusual and cannot say what is wrong."""
-        padding, (point, comma) = self._separator + " \t\n", NOTATIONS
-        lines = [line for line in self._lines if line.strip(padding)]
-        sample = [row.cells[j] for row in islice(self.rows(), 20) for j in numeric[:50]]
-        commas = any(point(cell) is None for cell in sample if "," in cell)
-        if commas:
-            if self._separator == "," or any("." in line for line in lines):
-                return None
-            lines = [line.replace(",", ".") for line in lines]
-        slots = {j: 8 * i for i, j in enumerate(numeric if label is None else [*numeric, label])}
-        record: Any = {  # a row: its numbers, then its label's index; other columns take no room
-            "names": [str(j) for j in range(self.width)],
-            "formats": ["f8" if j in slots else "U0" for j in range(self.width)],
-            "offsets": [slots.get(j, 0) for j in range(self.width)],
-        }
-        index: dict[str, int] = defaultdict(count().__next__)
-        try:
-            values = np.loadtxt(
-                lines,
-                record,
-                comments=None,
-                delimiter=self._separator.strip(" ") or None,
-                converters={} if label is None else {label: index.__getitem__},
-                quotechar='"',
-                ndmin=2,
-            ).view("f8")
-        except ValueError:
-            return None
-        odd_labels = re.search(r'\d,\d|"', "\n".join(index))
-        if odd_labels or len(values) < len(lines) or not np.isfinite(values).all():
-            return None
-        cells = [cell.strip().replace(".", ",") if commas else cell.strip() for cell in index]
-        codes = np.arange(0) if label is None else values[:, -1].astype(int)
-        return values[:, : len(numeric)], cells, codes, comma if commas else point
-
-    def _carefully(self, numeric: list[int], label: int | None) -> _Reading:
-        """A file has one notation. It must read every cell, and leave no doubt about any."""
-        index: dict[str, int] = defaultdict(count().__next__)
-        codes, columns = np.arange(0), numeric
-        if label is not None:
-            codes = np.array([index[cell] for cell in self.column(label)])
-            columns = [*numeric, label] if all(map(is_number, index)) else numeric
-        readings, faults = [], []
-        for number in NOTATIONS:
-            values: list[Array] = []
-            for row in self.rows():
-                found = [number(row.cells[j]) for j in columns]
-                if None in found:
-                    faults.append((len(values), found.index(None)))
-                    break
-                values.append(np.array(found))
-            else:
-                readings.append((np.array(values), number))
-        if not readings:
-            i, k = max(faults)
-            raise self._fault(i, columns[k])
-        (X, number), (other, _) = readings[0], readings[-1]
-        doubts = np.argwhere(other != X)
-        if len(doubts) and any("," in row.cells[j] for row in self.rows() for j in columns):
-            i, k = doubts[0]
-            either = f"could be {X[i, k]:g} or {other[i, k]:g}"
-            raise self._fault(i, columns[k], f"{either}; save it without thousands separators")
-        return X[:, : len(numeric)], list(index), codes, number
-
-    def _labels(self, cells: list[str], codes: Array, j: int, number: Notation) -> Array:
-        """Numbers if all are numbers, else the text as it stands."""
-        if not _CODE.search("\n".join(cells)):
-            if all(map(_WHOLE.fullmatch, cells)):
-                return np.array([int(cell) for cell in cells])
-            if None not in (values := [number(cell) for cell in cells]):
-                return np.array(values)
-        self._check_words(cells, codes, j)
-        return np.array(cells, dtype=object)
-
-    def _check_words(self, cells: list[str], codes: Array, j: int) -> None:
-        """A hole, a slip of the pen or a header must not become a class of its own."""
-        counts: dict[str, int] = defaultdict(int)
-        for cell, times in zip(cells, np.bincount(codes).tolist(), strict=True):
-            counts[cell] += times
-        words = sorted(filter(is_word, counts), key=counts.__getitem__)
-
-        def fault(cell: str, problem: str | None = None) -> ValueError:
-            return self._fault(int((codes == cells.index(cell)).argmax()), j, problem)
-
-        initials = words and all(re.fullmatch("[A-Z]{2}", word) for word in words)
-        for cell in filter(is_missing, counts):
-            if not (initials and cell == "NA"):  # Namibia, or North America
-                raise fault(cell)
-        if words and counts[words[-1]] == 1 and 2 * len(words) < len(codes):  # all else is numbers
-            raise fault(words[0])
-        usual = {loosely(word).rstrip("."): word for word in words}
-        for word in words:
-            other = usual[loosely(word).rstrip(".")]
-            if len(word) > 2 and 5 * counts[word] <= counts[other]:
-                raise fault(word, f"is elsewhere spelled {other!r}")
-        alone = [cell for cell in counts if counts[cell] == 1]
-        if self._header_in_doubt and alone == cells[:1] and len(codes) > 4 * len(counts):
-            reason = f"no other row has the label {cells[0]!r}"
-            raise ValueError(in_doubt(next(self.rows()).line, reason))
-
-    def _fault(self, i: int, j: int, problem: str | None = None) -> ValueError:
-        line, cells = next(islice(self.rows(), i, None))
-        place = f"Row {line}, column {j + 1}" + (f" ({self.names[j]!r})" if self.names else "")
-        if is_missing(cells[j]):
-            found = f" ({cells[j]!r})" if cells[j] else ""
-            return ValueError(f"{place}: the value is missing{found}. Fill it in or drop the row.")
-        if not problem and not any(map(is_number, self.column(j, 100))):
-            problem = f"is not a number. Use --label {j + 1} for labels, or else --ignore {j + 1}"
-        return ValueError(f"{place}: {cells[j][:60]!r} {problem or 'is not a number'}.")
+    def _require_closed_quotes(self, texts: Collection[Text]) -> None:
+        """An open quote makes one cell of the rows below it."""
+        for text in texts:
+            for k, cell in enumerate(text.cells):
+                rest = cell.splitlines()[1:]
+                whole = [
+                    len(row.split(self.separator.strip(" ") or None)) for row in rest[:-1] or rest
+                ]
+                if whole and set(whole) == {self.width} and self.width > 1:
+                    (line,) = self.lines_of((text.codes == k).argmax(keepdims=True))
+                    raise ValueError(f"A quote is left open in row {line}.")
 
 
-def _lines(content: bytes) -> list[str]:
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(content, threshold=np.inf, cp_isolation=_ENCODINGS)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in (text := str(match)):
-        raise ValueError(
-            "This is not a table in text, nor a .mat or .npz file. Save it as CSV in UTF-8."
-        )
-    return io.StringIO(normalize("NFC", text), newline=None).readlines()
+def rows_named(lines: Sequence[int]) -> str:
+    count = f"{len(lines):,} " * (len(lines) > 5)
+    return f"{count}row{'s' * (len(lines) > 1)}{':' * bool(count)} {listing(lines, 5)}"

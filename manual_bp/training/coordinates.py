@@ -56,3 +56,7 @@ class TanhCoordinates(Coordinates):
     def _above_hidden(self, flat: Array) -> list[Array]:
         """Views of Θᵀ, with the bias in row 0, for the layers that hidden units feed."""
         return [flat[span].reshape(-1, units) for span, units in self._spans]
+
+
+def lbfgs_coordinates(net: Network) -> Coordinates:
+    return TanhCoordinates(net) if net.hidden == "sigmoid" else Coordinates()

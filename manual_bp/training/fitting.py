@@ -1,5 +1,6 @@
 """`train`: prepare the examples, run an optimiser, and keep the best weights."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,19 +13,21 @@ from numpy.typing import ArrayLike
 
 from manual_bp.compiled import Objective
 from manual_bp.core.arrays import non_negative, working_dtype
+from manual_bp.core.encoding import learn_encoding, with_reasons
+from manual_bp.core.frames import Frame, as_frame
 from manual_bp.core.model import History, Model
-from manual_bp.core.names import Columns, column_names
 from manual_bp.core.network import Network, dashed
 from manual_bp.files import require_memory
 from manual_bp.primitives import Array
-from manual_bp.training.coordinates import Coordinates, TanhCoordinates
+from manual_bp.training.coordinates import Coordinates, lbfgs_coordinates
 from manual_bp.training.monitor import Diverged, Monitor
 from manual_bp.training.optimisers import OPTIMISERS, Report, Settings
 from manual_bp.training.preparation import checked_examples, hold_out, read_targets, standardise
+from manual_bp.training.regularisation import choose_lambda
 
 
 def train(
-    X: ArrayLike,
+    X: ArrayLike | Frame,
     y: ArrayLike,
     hidden: int | Sequence[int] = 25,
     *,
@@ -44,8 +47,10 @@ def train(
 ) -> Model:
     """Fit a network to raw inputs X, one example to a row, and their labels or quantities y.
 
+    A data frame may have text and empty cells. A warning names the columns that are left out.
+
     hidden          the widths of the hidden layers; 0 or () for none
-    lam             λ; unless given 0.1, or m / 1000 below 100 examples
+    lam             λ; unless given, cross-validated on 20 to 1,000 examples, and 1 on more
     optimizer       "lbfgs", "cg", "gd" (E9) or "adam"
     iterations      at most this many steps or, in batches, passes over the examples
     learning_rate   α, for gd (1; 0.1 with tanh, ReLU or a linear output) or adam (0.01)
@@ -63,31 +68,50 @@ def train(
     ['yes', 'no']
     """
     _check_settings(optimizer, iterations, learning_rate, batch_size, held_out, patience)
-    columns = Columns(column_names(X))
-    X, rng = checked_examples(X), np.random.default_rng(seed)
-    targets, dtype = read_targets(y, len(X), output), working_dtype(X.dtype)
-    sizes = [X.shape[1], *_widths(hidden), targets.width]
-    _require_room(sizes, len(X))
+    table, rng = as_frame(X), np.random.default_rng(seed)
+    table = table if isinstance(table, Frame) else checked_examples(table)
+    targets = read_targets(y, len(table), output)
+    share = held_out or (0.2 if patience else 0)
+    kept, held = hold_out(targets, share, rng) if share else (slice(None), np.arange(0))
+    described: dict[str, Any] = {}
+    if isinstance(table, Frame):
+        table, encoding = learn_encoding(table, kept)
+        described = {"columns": table.columns, "encoding": encoding, "notation": table.notation}
+    left_out = dict(table.left_out) if described else {}
+    if left_out and not isinstance(X, Frame):
+        warnings.warn(f"Left out {with_reasons(left_out)}.", stacklevel=2)
+
+    sizes = [len(encoding.means) if described else table.shape[1], *_widths(hidden), targets.width]
+    _require_room(sizes, len(table))
+    X = checked_examples(encoding.apply(table)) if described else table
+    dtype = working_dtype(X.dtype)
     net = Network.random(
         sizes, rng, hidden=activation, output=targets.output, loss=loss, dtype=dtype
     )
-
-    share = held_out or (0.2 if patience else 0)
-    kept, held = hold_out(targets, share, rng) if share else (slice(None), np.arange(0))
     inputs, Y = X[kept], targets.matrix(kept, dtype)
-    input_scaling, inputs = standardise(inputs, dtype) if scale else (None, inputs)
+    indicators = encoding.indicators if described else False
+    input_scaling, inputs = standardise(inputs, dtype, indicators) if scale else (None, inputs)
     target_scaling, Y = standardise(Y, dtype) if scale and net.output == "linear" else (None, Y)
     net = _without_blank_inputs(net, inputs)
-    model = Model(net, targets.classes, columns, input_scaling, target_scaling)
+    model = Model(
+        net,
+        targets.classes,
+        input_scaling=input_scaling,
+        target_scaling=target_scaling,
+        **described,
+    )
 
     m = len(inputs)
-    lam = min(0.1, m / 1000) if lam is None else non_negative(lam, "lam")
+    lam_losses: dict[float, float] = {}
+    if lam is None:
+        with np.errstate(all="ignore"):
+            lam, lam_losses = choose_lambda(net, inputs, Y, iterations, rng)
+    lam = non_negative(lam, "lam")
     learning_rate = learning_rate or _default_rate(optimizer, net)
     settings = Settings(
         iterations, learning_rate, batch_size or (200 if optimizer == "adam" else m), m, rng
     )
-    as_tanh = optimizer == "lbfgs" and activation == "sigmoid"
-    coordinates = TanhCoordinates(net) if as_tanh else Coordinates()
+    coordinates = lbfgs_coordinates(net) if optimizer == "lbfgs" else Coordinates()
     objective, unseen = coordinates.of(Objective(net, inputs, Y, lam)), None
     if share:
         examples = model.scaled(X[held], targets.matrix(held, dtype), dtype)
@@ -96,14 +120,16 @@ def train(
         with np.errstate(all="ignore"):
             monitor = Monitor(objective, unseen, patience, net.unroll())
             with monitor.watching(), _shown(monitor.report, iterations, progress) as report:
-                OPTIMISERS[optimizer](monitor.objective, net.unroll(), settings, report)
+                ended = OPTIMISERS[optimizer](monitor.objective, net.unroll(), settings, report)
     except Diverged as error:
         raise Diverged(
             f"{error} {_likely_cause(optimizer, learning_rate, lam / m, inputs, Y)}"
         ) from None
 
-    stopped = monitor.stopped or ("iterations" if len(monitor.cost) > iterations else "converged")
-    history = History(monitor.cost, monitor.held_out_loss, monitor.best, stopped, lam, held)
+    stopped = monitor.stopped or ended
+    history = History(
+        monitor.cost, monitor.held_out_loss, monitor.best, stopped, lam, held, lam_losses, left_out
+    )
     net = net.with_params(coordinates.weights(monitor.weights).astype(dtype))
     return replace(model, net=net, history=history)
 

@@ -1,4 +1,4 @@
-"""The optimisers. Each moves the unrolled weights, and reports after every iteration."""
+"""The optimisers. Each moves the unrolled weights, reports every step, and says why it ended."""
 
 import math
 from collections.abc import Callable
@@ -24,21 +24,23 @@ class Settings(NamedTuple):
     rng: np.random.Generator
 
 
-def lbfgs(objective: Objective, flat: Array, settings: Settings, report: Report) -> None:
+def lbfgs(objective: Objective, flat: Array, settings: Settings, report: Report) -> str:
     options = {"maxiter": settings.iterations, "maxfun": math.inf, "gtol": 1e-7, "ftol": 1e-12}
-    _minimize(objective, flat, report, "L-BFGS-B", options)
+    return _minimize(objective, flat, report, "L-BFGS-B", options)
 
 
-def cg(objective: Objective, flat: Array, settings: Settings, report: Report) -> None:
+def cg(objective: Objective, flat: Array, settings: Settings, report: Report) -> str:
     """Polak and Ribière's conjugate gradient, as in the course's fmincg."""
-    _minimize(objective, flat, report, "CG", {"maxiter": settings.iterations, "gtol": 1e-7})
+    return _minimize(objective, flat, report, "CG", {"maxiter": settings.iterations, "gtol": 1e-7})
 
 
-def gd(objective: Objective, flat: Array, settings: Settings, report: Report) -> None:
-    _iterate(objective, flat, settings, report, lambda w, grad: descend(w, grad, settings.alpha))
+def gd(objective: Objective, flat: Array, settings: Settings, report: Report) -> str:
+    return _iterate(
+        objective, flat, settings, report, lambda w, grad: descend(w, grad, settings.alpha)
+    )
 
 
-def adam(objective: Objective, flat: Array, settings: Settings, report: Report) -> None:
+def adam(objective: Objective, flat: Array, settings: Settings, report: Report) -> str:
     mean, square, t = np.zeros_like(flat), np.zeros_like(flat), 0
 
     def update(weights: Array, grad: Array) -> Array:
@@ -51,15 +53,23 @@ def adam(objective: Objective, flat: Array, settings: Settings, report: Report) 
         rate = settings.alpha * unbias / (1 - _BETA1**t)
         return weights - rate * mean / (np.sqrt(square) + _EPSILON * unbias)
 
-    _iterate(objective, flat, settings, report, update)
+    return _iterate(objective, flat, settings, report, update)
 
 
 OPTIMISERS = {"lbfgs": lbfgs, "cg": cg, "gd": gd, "adam": adam}
 
 
+def minimum(objective: Objective, flat: Array, iterations: int) -> Array:
+    """Where L-BFGS ends, roughly, with nobody watching."""
+    from scipy.optimize import minimize
+
+    options = {"maxiter": iterations, "ftol": 1e-5}
+    return minimize(objective, flat.astype(float), jac=True, method="L-BFGS-B", options=options).x
+
+
 def _minimize(
     objective: Objective, flat: Array, report: Report, method: str, options: dict[str, Any]
-) -> None:
+) -> str:
     from scipy.optimize import minimize
 
     def in_float64(weights: Array) -> tuple[float, Array]:
@@ -70,12 +80,15 @@ def _minimize(
         report(intermediate_result.x, intermediate_result.fun)
 
     start = flat.astype(float)
-    minimize(in_float64, start, jac=True, method=method, callback=callback, options=options)
+    result = minimize(
+        in_float64, start, jac=True, method=method, callback=callback, options=options
+    )
+    return {0: "converged", 1: "iterations"}.get(result.status, "stalled")
 
 
 def _iterate(
     objective: Objective, flat: Array, settings: Settings, report: Report, update: Update
-) -> None:
+) -> str:
     """An iteration is one pass over the examples. In batches, its cost is their mean."""
     m, size = settings.examples, settings.batch_size
     if size >= m:
@@ -84,7 +97,7 @@ def _iterate(
             flat = update(flat, grad)
             J, grad = objective(flat)
             report(flat, J)
-        return
+        return "iterations"
     for _ in range(settings.iterations):
         order, total = settings.rng.permutation(m), 0.0
         for rows in np.array_split(order, math.ceil(m / size)):  # no small, noisy last batch
@@ -92,3 +105,4 @@ def _iterate(
             flat = update(flat, grad)
             total += J * len(rows)
         report(flat, total / m)
+    return "iterations"

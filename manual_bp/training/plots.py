@@ -23,12 +23,12 @@ _MOST_POINTS, _MOST_UNITS, _MOST_LEGEND_ENTRIES = 5000, 100, 10
 _TEXT_AS_IT_IS: Any = {"text.parse_math": False}  # a $ in a name is not TeX
 
 
-def overview(model: Model, X: ArrayLike, y: ArrayLike, order: str = "C") -> Figure:
+def overview(model: Model, X: Any, y: ArrayLike, order: str = "C") -> Figure:
     """Side by side, each of the pictures that suits this model."""
     panels: list[Callable[..., Any]] = [learning_curve] if model.history else []
-    if model.net.sizes[0] == 2 and model.classes:
+    if model.net.sizes[0] == model.width == 2 and model.classes:
         panels.append(partial(decision_boundary, X=X, y=y))
-    if side := _image_side(np.asarray(X)):
+    if side := _image_side(np.asarray(model.inputs(X))):
         panels.append(partial(hidden_units, shape=(side, side), order=order))
     if not panels:
         raise ValueError("There is nothing to draw: no history, no two inputs and no images.")
@@ -55,11 +55,11 @@ def learning_curve(model: Model, *, figure: Any = None) -> Figure:
     return figure
 
 
-def decision_boundary(model: Model, X: ArrayLike, y: ArrayLike, *, figure: Any = None) -> Figure:
+def decision_boundary(model: Model, X: Any, y: ArrayLike, *, figure: Any = None) -> Figure:
     """The class predicted at each point of the plane, under the examples."""
-    if model.net.sizes[0] != 2 or not (classes := model.classes):
+    if not model.net.sizes[0] == model.width == 2 or not (classes := model.classes):
         raise ValueError("A decision boundary needs a model with two inputs, and classes.")
-    X, y = real_array(model.in_order(X), "X").astype(float), np.asarray(y, dtype=object)
+    X, y = real_array(model.inputs(X), "X").astype(float), np.asarray(y, dtype=object)
     margin = 0.1 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
     x1, x2 = np.linspace(X.min(axis=0) - margin, X.max(axis=0) + margin, _GRID).T
     plane = np.column_stack([part.ravel() for part in np.meshgrid(x1, x2)])

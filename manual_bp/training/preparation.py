@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manual_bp.core.arrays import real_array, require_finite
+from manual_bp.core.cells import FEW, is_number
+from manual_bp.core.frames import as_quantities
 from manual_bp.core.labels import is_one_hot
 from manual_bp.core.model import Scaling
 from manual_bp.core.names import listing
 from manual_bp.primitives import Array
-
-_FEW_CLASSES = 30
 
 
 class Targets(NamedTuple):
@@ -55,7 +55,7 @@ def read_targets(y: ArrayLike, m: int, output: str | None) -> Targets:
     if y.shape[:1] != (m,) or y.ndim > 2 or y.size == 0:
         raise ValueError(f"y has shape {y.shape}, but X has {m} rows, and each needs a target.")
     if y.size > m or output == "linear":
-        Y = real_array(y, "y").reshape(m, -1)
+        Y = real_array(as_quantities(y), "y").reshape(m, -1)
         require_finite(Y, "y")
         if output != "linear" and is_one_hot(Y):
             return Targets(output or "sigmoid", tuple(range(Y.shape[1])), Y.argmax(axis=1), True)
@@ -64,9 +64,12 @@ def read_targets(y: ArrayLike, m: int, output: str | None) -> Targets:
     classes, codes = _distinct(y.ravel())
     if len(classes) < 2:
         raise ValueError(f"Every example has the label {classes[0]!r}: there is one class only.")
-    if not any(isinstance(label, str) for label in classes) and _are_quantities(classes, m, output):
+    words = [label for label in classes if isinstance(label, str)]
+    if output is None and sum(is_number(w) and not w.isdecimal() for w in words) > FEW:
+        return read_targets(y, m, "linear")  # prices, say, that pandas left as text
+    if not words and _are_quantities(classes, m, output):
         return Targets(output or "linear", None, real_array(y, "y").reshape(m, 1))
-    if output is None and len(classes) > max(_FEW_CLASSES, m / 2):
+    if output is None and len(classes) > max(FEW, m / 2):
         raise ValueError(
             f"{m} examples have {len(classes)} different labels: {listing(classes, 3)}. Is this "
             "the right column? If so, ask for sigmoid or softmax output units."
@@ -99,9 +102,9 @@ def _are_quantities(values: Sequence[Any], m: int, output: str | None) -> bool:
     if output is not None:  # then fractions from 0 to 1 are probabilities
         return output == "sigmoid" and not whole and values[0] >= 0 and values[-1] <= 1
     counting = whole and values[0] in (0, 1) and values[-1] - values[0] == K - 1
-    if K == 2 or (K <= _FEW_CLASSES and (counting or m >= 2 * K)) or (counting and m >= 5 * K):
+    if K == 2 or (K <= FEW and (counting or m >= 2 * K)) or (counting and m >= 5 * K):
         return False
-    if whole and m >= 5 * K and K > _FEW_CLASSES:
+    if whole and m >= 5 * K and K > FEW:
         raise ValueError(
             f"The targets are {K} different whole numbers, from {values[0]} to {values[-1]}, so "
             "they could be classes or quantities. Choose the output units (--output-units, or "
@@ -122,11 +125,14 @@ def hold_out(targets: Targets, share: float, rng: np.random.Generator) -> tuple[
     return np.sort(order[~held]), np.sort(order[held])
 
 
-def standardise(values: Array, dtype: Any) -> tuple[Scaling, Array]:
+def standardise(
+    values: Array, dtype: Any, indicators: Array | bool = False
+) -> tuple[Scaling, Array]:
     """Centre each column, and divide by its standard deviation or a sixth of its range if larger.
 
     The floor is for columns that are rarely off their usual value, such as pixels near an edge,
     whose few other values would be blown up. A constant column becomes exactly zero.
+    `indicators` of categories are only centred, so that a rare one has little say.
     """
     values = np.asarray(values, dtype)
     low, high = values.min(axis=0), values.max(axis=0)
@@ -137,7 +143,9 @@ def standardise(values: Array, dtype: Any) -> tuple[Scaling, Array]:
     spread = high - low
     varies = spread > 4 * np.spacing(abs(high))  # by more than rounding
     # The bounds also stand in for a variance that has overflowed or underflowed.
-    scale = np.where(varies, np.clip(deviation, spread / 6, spread / 2), 1)
+    scale = np.where(
+        varies & ~np.asarray(indicators), np.clip(deviation, spread / 6, spread / 2), 1
+    )
     scaled /= scale
     scaled[:, ~varies] = 0
     return Scaling(shift.astype(float), scale.astype(float)), scaled

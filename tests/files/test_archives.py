@@ -27,20 +27,11 @@ def npz(**arrays):
     return buffer.getvalue()
 
 
-def workbook():
+def zipped():
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("xl/workbook.xml", "<workbook/>")
+        archive.writestr("data.csv", "1,2")
     return buffer.getvalue()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def run(content, **options):
-        (tmp_path / "data").write_bytes(content)
-        return read_data(tmp_path / "data", **options)
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -76,7 +67,7 @@ def test_another_array_as_labels(read):
         (mat(X=X).replace(struct.pack("II", 9, 48), struct.pack("II", 8, 48)), "unknown type"),
         (b"MATLAB 7.3 MAT-file", "save -v7"),
         (b"\x93NUMPY", "numpy.savez"),
-        (workbook(), "Save the table as CSV"),
+        (zipped(), "Unpack it first"),
     ],
     ids=range(10),
 )
@@ -105,3 +96,46 @@ def test_what_octave_saves(program, tmp_path):
     for name in "a.mat", "b.mat":
         data = read_data(tmp_path / name)
         assert (data.X.tolist(), data.y.tolist()) == (X.tolist(), [1, 10, 1])
+
+
+OCTAVE_TEXT = """\
+# Created by Octave 7.3.0
+# name: X
+# type: float matrix
+# rows: 2
+# columns: 2
+ 1.5 2
+ 3 4
+
+
+# name: s
+# type: scalar struct
+# ndims: 2
+ 1 1
+# length: 2
+# name: c
+# type: cell
+# rows: 1
+# columns: 1
+# name: <cell-element>
+# type: scalar
+9
+
+
+# name: X
+# type: scalar
+7
+
+
+# name: y
+# type: int32 matrix
+# ndims: 2
+ 2 1
+  5
+  6
+"""
+
+
+def test_a_structs_fields_are_not_variables(read):
+    data = read(OCTAVE_TEXT)
+    assert (data.X.tolist(), data.y.tolist()) == ([[1.5, 2], [3, 4]], [5, 6])

@@ -11,9 +11,11 @@ from manual_bp.files import read_data
 @pytest.fixture
 def inputs(tmp_path):
     def run(text, columns, **options):
-        (tmp_path / "new.csv").write_text(text)
+        (tmp_path / "new.csv").write_text(text, encoding="utf-8")
         model = Model(Network.random([2, 1], 0), (0, 1), columns)
-        return read_data(tmp_path / "new.csv", model=model, labelled=False, **options).X.tolist()
+        return read_data(
+            tmp_path / "new.csv", model=model, labelled=False, **options
+        ).X.values.tolist()
 
     return run
 

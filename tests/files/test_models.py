@@ -10,7 +10,8 @@ import manual_bp as mb
 from manual_bp.core.model import Model, Scaling
 from manual_bp.core.names import Columns
 
-VERSION_1 = Path(__file__).with_name("version1.npz")  # never write this file again
+VERSION_1 = Path(__file__).with_name("version1.npz")  # never write these files again
+VERSION_2 = Path(__file__).with_name("version2.npz")
 RAW = np.random.default_rng(0).normal([5000, 5e-4], [2000, 2e-4], (50, 2))
 
 
@@ -51,15 +52,32 @@ def test_version_1_stays_readable():
     assert old.columns == (("rpm", "gap"), ("running",), "xxy")
 
 
-def test_the_format_is_still_version_1(tmp_path):
-    mb.save_model(mb.load_model(VERSION_1), tmp_path / "again.npz")
-    np.testing.assert_equal(dict(np.load(tmp_path / "again.npz")), dict(np.load(VERSION_1)))
+def test_version_2_stays_readable():
+    old = mb.load_model(VERSION_2)
+    assert old.columns == (("area", "tax", "roof"), ("price",), "-xxxy")
+    assert old.notation == (";", ",", "cp1252", ("-",))
+    rows = [["1.200", "10%", "flat"], [None, "20%", "tiled"], ["1.000", None, "straw"]]
+    assert old.predict(rows) == pytest.approx([21.8, 23.2, 22.5])  # worked from its weights
+
+
+def test_the_format_is_still_version_2(tmp_path):
+    mb.save_model(mb.load_model(VERSION_2), tmp_path / "again.npz")
+    np.testing.assert_equal(dict(np.load(tmp_path / "again.npz")), dict(np.load(VERSION_2)))
+
+
+def test_an_export_keeps_the_encoding(tmp_path):
+    mb.save_model(saved := mb.load_model(VERSION_2), tmp_path / "m.mat")
+    loaded, rows = mb.load_model(tmp_path / "m.mat"), [["1.200", None, "flat"]]
+    assert (loaded.predict(rows), loaded.notation) == (saved.predict(rows), saved.notation)
+    names = scipy.io.loadmat(tmp_path / "m.mat", squeeze_me=True)["input_names"]
+    assert names.tolist() == ["area", "tax", "roof=flat", "roof=tiled"]
 
 
 @pytest.mark.parametrize(
     ("header", "arrays", "cause"),
     [
-        ({"version": 2}, {}, "format version 2.*Upgrade"),
+        ({"version": 3}, {}, "format version 3.*Upgrade"),
+        ({"version": 2}, {}, "damaged.*'encoding' is missing"),
         ({"version": "one"}, {}, "damaged"),
         ({"classes": ["a"]}, {}, "damaged.*1 classes do not fit 3 outputs"),
         ({"hidden": "gelu"}, {}, "damaged.*gelu"),

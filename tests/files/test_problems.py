@@ -57,11 +57,33 @@ def test_a_model_sees_its_data_as_in_training(tmp_path, y):
     model = mb.train(X, y, 2, lam=0.5, iterations=5)
     mb.save_model(model, tmp_path / "m.npz")
     np.savez(tmp_path / "d.npz", X=X, y=y)
-    net, X, Y, _ = read_problem(tmp_path / "m.npz", tmp_path / "d.npz")
-    assert mb.cost(net, X, Y, 0.5) == pytest.approx(model.history.cost[-1], rel=1e-12)
+    found = read_problem(tmp_path / "m.npz", tmp_path / "d.npz")
+    assert mb.cost(found.net, found.X, found.Y, 0.5) == pytest.approx(
+        model.history.cost[-1], rel=1e-12
+    )
+
+
+@pytest.mark.parametrize(
+    ("K", "header", "cause"),
+    [
+        (2, "x0,x1,x2,y\n", "leave 'x2', 'y' as its targets.*--ignore 1.*--label 3,4"),
+        (2, "", "leave 'column 3', 'column 4' as its targets"),
+        (1, "x0,x1,x2,y\n", "4 columns.*'x0' is the bias's 1, --ignore 1"),
+    ],
+)
+def test_a_column_of_ones_does_not_shift_the_others(tmp_path, K, header, cause):
+    np.savez(weights := tmp_path / "w.npz", Theta1=np.ones((K, 3)))
+    (data := tmp_path / "d.csv").write_text(header + "1,0.5,0.2,0\n1,0.1,0.9,1\n")
+    with pytest.raises(ValueError, match=cause):
+        read_problem(weights, data)
+    found = read_problem(weights, data, ignore="1")
+    names = ("x0", "x1", "x2", "y") if header else [f"column {j}" for j in (1, 2, 3, 4)]
+    assert found.X.tolist() == [[0.5, 0.2], [0.1, 0.9]]
+    assert (*found.inputs, *found.targets) == tuple(names[1:])
+    assert found.notes == (f"Left out {names[0]!r} (ignored).",)
 
 
 def test_the_course_files(course_data):
-    net, X, Y, classes = read_problem(course_data / "ex4weights.mat", course_data / "ex4data1.mat")
-    assert classes == tuple(range(1, 11))
-    assert mb.cost(net, X, Y, 1) == pytest.approx(0.383770, abs=5e-7)
+    found = read_problem(course_data / "ex4weights.mat", course_data / "ex4data1.mat")
+    assert found.classes == tuple(range(1, 11))
+    assert mb.cost(found.net, found.X, found.Y, 1) == pytest.approx(0.383770, abs=5e-7)

@@ -1,6 +1,7 @@
 """Text as people save it gives the clean file's result, or a message that names the cause."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -14,16 +15,6 @@ X = [[1.5, 2000.0], [-3.25, 4.0], [5.0, 0.001]]
 Y = ["cat", "dog", "café"]
 BARE = "1.5,2000,cat\n-3.25,4,dog\n5,1e-3,café\n"
 CLEAN = "a,b,y\n" + BARE
-
-
-@pytest.fixture
-def read(tmp_path):
-    def run(content, **options):
-        path = tmp_path / "data.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_data(path, **options)
-
-    return run
 
 
 SAVED_AS = {
@@ -51,6 +42,11 @@ SAVED_AS = {
     "padded title": lambda text: "Pets,,\n,,\n" + text,
     "title with a comma": lambda text: "Pets, by size\n\n" + text,
     "comments": lambda text: "# 3 pets\n" + text + "# the end\n",
+    "a source below": lambda text: text + "\nSource: the vet,,\n",
+    "currency": lambda text: text.replace("2000", '"$2,000.00"').replace("-3.25", "(3.25)"),
+    "euros": lambda text: text.replace(",", ";").replace(".", ",").replace("2000", "2.000 €"),
+    "percent": lambda text: re.sub("(?m)^([-.\\d]+)", lambda n: f"{100 * float(n[0])}%", text),
+    "a stray separator": lambda text: text.replace("dog", "dog,,"),
     "excel's hint": lambda text: "sep=;\n" + text.replace(",", ";"),
 }
 
@@ -61,7 +57,7 @@ SAVED_AS = {
 )
 def test_every_form_gives_the_clean_result(read, form, text, names):
     data = read(SAVED_AS[form](text))
-    assert (data.X.tolist(), data.y.tolist(), data.columns.inputs) == (X, Y, names)
+    assert (data.X.values.tolist(), data.y.tolist(), data.X.columns.inputs) == (X, Y, names)
 
 
 @pytest.mark.parametrize(
@@ -81,19 +77,19 @@ def test_every_form_gives_the_clean_result(read, form, text, names):
 )
 def test_indexes_and_preambles_are_left_out(read, text):
     data = read(text)
-    assert (data.X.tolist(), data.y.tolist(), data.columns.inputs) == (X, Y, ("a", "b"))
+    assert (data.X.values.tolist(), data.y.tolist(), data.X.columns.inputs) == (X, Y, ("a", "b"))
 
 
 @pytest.mark.parametrize("header", ["a,,y", "a,b,", "0,1,label", "a,b,3"])
 def test_an_odd_header_is_not_an_example(read, header):
-    assert read(header + "\n1.5,2.5,0\n3.5,4.5,1\n").X.tolist() == [[1.5, 2.5], [3.5, 4.5]]
+    assert read(header + "\n1.5,2.5,0\n3.5,4.5,1\n").X.values.tolist() == [[1.5, 2.5], [3.5, 4.5]]
 
 
 @pytest.mark.parametrize("index", [True, False])
 def test_a_frame_with_no_names(read, index):
     values = np.random.default_rng(0).normal(size=(6, 3))
     data = read(pd.DataFrame(values).to_csv(index=index))
-    assert np.column_stack([data.X, data.y]).tolist() == values.tolist()
+    assert np.column_stack([data.X.values, data.y]).tolist() == values.tolist()
 
 
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
@@ -110,15 +106,19 @@ def test_a_frame_with_no_names(read, index):
 def test_no_example_of_a_bare_file_is_lost(tmp_path_factory, rows, separator):
     path = tmp_path_factory.getbasetemp() / "bare.txt"
     path.write_text("".join(separator.join(map(repr, row)) + "\n" for row in rows))
-    data = read_data(path, ignore="none")
-    assert np.column_stack([data.X, data.y]).tolist() == rows
+    try:
+        data = read_data(path, ignore="none")
+    except ValueError as doubt:
+        assert re.search("--header|--decimal", str(doubt))  # noqa: PT017
+        data = read_data(path, ignore="none", header=False, decimal=".")
+    assert np.column_stack([data.X.values, data.y]).tolist() == rows
 
 
 def test_savetxt(read):
     values, buffer = np.random.default_rng(0).normal(size=(4, 3)), io.BytesIO()
     np.savetxt(buffer, values, header="a b y")
     data = read(buffer.getvalue())
-    assert (data.X.tolist(), data.columns.targets) == (values[:, :2].tolist(), ("y",))
+    assert (data.X.values.tolist(), data.X.columns.targets) == (values[:, :2].tolist(), ("y",))
 
 
 @pytest.mark.parametrize(
@@ -141,38 +141,44 @@ def test_labels_keep_their_spelling(read, cells, labels):
 
 
 def test_true_and_false_are_inputs(read):
-    assert read("a,b,y\nTRUE,2,0\nfalse,3,1\n").X.tolist() == [[1, 2], [0, 3]]
+    assert read("a,b,y\nTRUE,2,0\nfalse,3,1\n").X.values.tolist() == [[1, 2], [0, 3]]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("a,b,y\n1,2,0\n\n3,,1\n", r"Row 4, column 2 \('b'\): the value is missing"),
-        ("1,NaN,0\n3,4,1\n5,6,1\n", r"Row 1, column 2: the value is missing \('NaN'\)"),
-        ("1,,\n3,4,1\n5,6,1\n", "Row 1, column 2: the value is missing"),
-        ("1,2,0\n3,4,\n5,6,1\n", "Row 2, column 3: the value is missing"),
-        ("a,y\n1,cat\n2,NA\n", "Row 3, column 2 .* missing"),
         ("a,b,y\n1,2,0\n3,4x,1\n", r"Row 3, column 2 \('b'\): '4x' is not a number"),
         ("a,b,y\n1,inf,0\n3,4,1\n", "Row 2, column 2 .* 'inf' is not a number"),
         ("a;b;y\n1,5;2;0\n3,5;?!;1\n", r"Row 3, column 2 .* '\?!' is not a number"),
         ("a,y\n1,1.5\n2,oops\n3,2.5\n", "Row 3, column 2 .* 'oops' is not a number"),
-        ("name,a,y\nbob,1,0\nsue,2,1\n", "Use --label 1 for labels, or else --ignore 1"),
-        ("a,b,y\ncm,cm,kg\n1,2,3\n", "Row 2, column 1 .* 'cm' is not a number"),
         ("x,z,cat\n1,2,cat\n3,4,dog\n", "Row 1, column 1: 'x' is not a number"),
         ("1,2\n1,2,0\n3,4,1\n", "Row 1 has 2 columns, but the table has 3"),
         ("a,b,y\n1,2,0\n3,4,1,9\n5,6,1\n", "Row 3 has 4 columns, but the table has 3"),
         ("a,b,c,y\n1,2,0\n3,4,1\n", "Row 1 names 4 columns, but the table has 3"),
         ("x\n1,5\n2,5\n", "Row 1 names 1 columns, but the table has 2"),
         ('a,b,y\n1,2,"x\n3,4,y\n5,6,z\n', "A quote is left open"),
-        ("a;b;y\n1,500;2;0\n3,500;4;1\n", "'1,500' could be 1500 or 1.5"),
+        ("a;b;y\n1,500;2;0\n3,500;4;1\n", "'1,500' is 1500 with --decimal . and 1.5 with"),
         ("1,abc,0\n3,4,1\n5,6,1\n", "Row 1 could be a header or an example: column 2 is 'abc'"),
         ("0,1,2\n3,4,1\n5,6,1\n", "Row 1 could be a header or an example: it counts up"),
-        ("400,410,kind\n" + "3,4,a\n5,6,b\n" * 7, "no other row has the label 'kind'"),
+        ("4,4,kind\n" + "3,4,a\n5,6,b\n" * 7, "no other row has the label 'kind'"),
         ("0,5,7,0\n1,6,8,1\n2,4,9,0\n3,3,2,1\n", "Column 1 counts the rows"),
         ("a,y\n" + "1,cat\n" * 5 + "2,Cat\n", "'Cat' is elsewhere spelled 'cat'"),
+        ("y,a,id\n0,5,1\n1,6,2\n", "The last column, 'id', is an id"),
         ("a,a,y\n1,2,0\n", "2 columns are called 'a'"),
         ("1\n2\n", "needs a column of inputs"),
-        ("a,b,y\n", "no rows of numbers"),
+        ("a,b,y\n", "no examples below the header"),
+        ("2019,2020,2021\n" + "2000,1500,2300\n1900,2600,2100\n" * 2, "2019, 2020, 2021 run in"),
+        ("450.5,460.5,470.5\n" + "0.1,0.5,0.3\n0.4,0.2,0.6\n" * 2, "Row 1 could be a header"),
+        ("0.5,1.5,\n2.5,0.5,\n", "The last column, 3, is empty.*--label 2"),
+        ("a,b,y\n0.5,1.5,\n2.5,0.5,\n", "'y' is empty in 2 of 2 rows"),
+        ("a,y\n" + "5,1.1\n5,1.10\n" * 2, "'1.10' and '1.1' could be one class or two"),
+        ("a,y\n" + "1,cat\n2,Cat\n" * 5, "'Cat' is elsewhere spelled 'cat'"),
+        ("a,y\n1,2.5\n2,#DIV/0!\n3,#DIV/0!\n", "Rows 3, 4, column 2 .*'#DIV/0!' is not a"),
+        ("a,y\n$1,0\n€2,1\n", r"Row 3, .* both \$ and €"),
+        ("a,y\n5%,0\n7,1\n", "Row 3, .* '7' lacks the %"),
+        ("a;y\n1,5;0\n2,5;0\n2.5;1\n", "Row 4, .*'2.5' is not a number with the decimal mark ','"),
+        ("a;y\n4.500;0\n950;1\n", "'4.500' is 4.5 with --decimal . and 4500 with --decimal ,"),
+        ("atomic_number,a,y\n" + "".join(f"{i},5,0\n" for i in range(1, 6)), "--ignore none"),
         ("", "empty"),
         (bytes(range(256)), "not a table in text"),
     ],
@@ -186,16 +192,16 @@ def test_options_settle_a_doubt(read):
     assert len(read("0,1,2\n3,4,1\n5,6,1\n", header=True).X) == 2
     assert len(read("0,1,2\n3,4,1\n5,6,1\n", header=False).X) == 3
     counted = "0,5,7,0\n1,6,8,1\n2,4,9,0\n3,3,2,1\n"
-    assert read(counted, ignore="1").X[0].tolist() == [5, 7]
-    assert read(counted, ignore="none").X[0].tolist() == [0, 5, 7]
+    assert read(counted, ignore="1").X.values[0].tolist() == [5, 7]
+    assert read(counted, ignore="none").X.values[0].tolist() == [0, 5, 7]
 
 
 def test_labels_by_name_or_number(read):
     text = "y,a,note,b\n0,1,x,2\n1,3,z,4\n"
     for label in "y", "1", "Y":
         data = read(text, label=label, ignore="note")
-        assert (data.X.tolist(), data.y.tolist()) == ([[1, 2], [3, 4]], [0, 1])
-        assert (data.columns.layout, data.ignored) == ("yx-x", ("note",))
+        assert (data.X.values.tolist(), data.y.tolist()) == ([[1, 2], [3, 4]], [0, 1])
+        assert (data.X.columns.layout, data.X.left_out) == ("yx-x", {"note": "ignored"})
     assert read(text, label="b,y", ignore="3").y.tolist() == [[2, 0], [4, 1]]
     with pytest.raises(ValueError, match="no column called 'z' among 'y', 'a'"):
         read(text, label="z")

@@ -150,7 +150,7 @@ def test_held_out_examples_are_stratified_and_never_seen():
 def test_early_stopping_keeps_the_best_on_held_out(optimizer):
     noise = np.random.default_rng(1).integers(0, 2, len(X))
     model = mb.train(X, noise, lam=0, optimizer=optimizer, patience=5)
-    _, losses, best, stopped, _, held = model.history
+    _, losses, best, stopped, _, held, *_ = model.history
     assert (stopped, best, len(losses)) == ("early", np.argmin(losses), best + 6)
     assert model.score(X[held], noise[held]).cost == pytest.approx(min(losses), rel=1e-12)
 

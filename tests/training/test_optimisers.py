@@ -6,7 +6,7 @@ from sklearn.neural_network._stochastic_optimizers import AdamOptimizer
 
 import manual_bp as mb
 from manual_bp.training.monitor import Monitor
-from manual_bp.training.optimisers import Settings, adam, gd
+from manual_bp.training.optimisers import Settings, adam, cg, gd, lbfgs
 
 X = np.random.default_rng(0).normal(size=(30, 2))
 Y = (X[:, 0] > X[:, 1]).astype(int)
@@ -92,3 +92,15 @@ def test_ctrl_c_keeps_the_best_model_so_far(monkeypatch, optimizer):
     model = mb.train(X, Y, optimizer=optimizer)
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
     assert (model.history.stopped, model.net) == ("interrupted", five.net)
+
+
+@pytest.mark.parametrize("optimiser", [lbfgs, cg])
+def test_only_a_minimum_is_called_converged(optimiser):
+    def ended(slope, iterations=50):
+        def bowl(flat):
+            return np.cosh(flat).sum(), slope * np.sinh(flat)
+
+        settings = Settings(iterations, 0, 1, 1, None)
+        return optimiser(bowl, np.array([1.0, 3]), settings, lambda *_: None)
+
+    assert [ended(1), ended(1, iterations=1), ended(-1)] == ["converged", "iterations", "stalled"]
