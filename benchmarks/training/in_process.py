@@ -18,11 +18,11 @@ from manual_bp import BackpropClassifier
 
 SETTINGS = {True: "alike", False: "defaults"}
 SEEDS = range(3)
-LIMITS = 8, 16, 32, 64, 128
+LIMITS = 8, 16, 32, 64, 128, 200
 
 
 def ours(case, optimizer, alike, seed, iterations):
-    network = {"activation": "relu", "output": "softmax"} if alike else {}
+    network = {"activation": "relu", "output": "softmax", "lam": 0.1} if alike else {}
     return BackpropClassifier(
         case.hidden, optimizer=optimizer, iterations=iterations, random_state=seed, **network
     )
@@ -61,7 +61,7 @@ def time_to_target(make, case):
         enough = next((limit for limit in LIMITS if reaches(limit)), None)
         if not enough:
             return math.inf, math.inf
-        too_few = enough // 2 if enough > LIMITS[0] else 0
+        too_few = max((limit for limit in LIMITS if limit < enough), default=0)
         iterations = bisect_left(range(enough), True, lo=too_few + 1, key=reaches)
     return seconds(partial(make(iterations).fit, case.X, case.y)), iterations
 

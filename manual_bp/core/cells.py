@@ -39,9 +39,9 @@ class Notation(NamedTuple):
 class CellError(ValueError):
     """Cells that cannot be read, or not in one way only. The caller knows where they came from."""
 
-    def __init__(self, rows: Array, problem: str) -> None:
+    def __init__(self, rows: Array, problem: str, among_numbers: bool) -> None:
         super().__init__(problem)
-        self.rows = rows
+        self.rows, self.among_numbers = rows, among_numbers
 
 
 class Text(NamedTuple):
@@ -75,9 +75,9 @@ class Text(NamedTuple):
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         return Text([self.cells[k] for k in used.tolist()], codes)
 
-    def error(self, cells: list[str], problem: str) -> CellError:
+    def error(self, cells: list[str], problem: str, among_numbers: bool = True) -> CellError:
         marked = np.array(list(map(set(cells).__contains__, self.cells)))
-        return CellError(np.flatnonzero(marked[self.codes]), problem)
+        return CellError(np.flatnonzero(marked[self.codes]), problem, among_numbers)
 
 
 def numbering() -> dict[str, int]:

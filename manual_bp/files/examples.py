@@ -43,7 +43,7 @@ class Examples:
 
         as_text = {*targets[:1], *ids, *self._categories}
         self._values, found, decimal = table.read(as_text, reading.decimal)
-        used = inputs + targets
+        self._rows, used = np.arange(len(self._values)), inputs + targets
         texts = {j: cells.with_blanks(found[j], missing) for j in used if j in found}
         decimal = decimal or self._decimal_mark(texts, learned)
         self._decimal = decimal or "."
@@ -55,7 +55,6 @@ class Examples:
         for code in filter(cells.is_number, missing):  # such as -999
             self._values[self._values == cells.number(code, self._decimal)] = np.nan
 
-        self._rows = np.arange(len(self._values))
         self._leave_out(self._units_row(texts), "units, not an example")
         numbers = self._values if len(used) == table.width else self._values[:, used]
         self._leave_out(totals_rows(numbers, [self._texts[j] for j in sorted(found)]), "totals")
@@ -121,10 +120,10 @@ class Examples:
         if "," not in doubt and table.separator in ", " and learned.decimal != ",":
             return "."
         j = next(j for j, text in texts.items() if doubt in text.cells)
-        (line,) = table.lines_of(texts[j].error([doubt], "").rows[:1])
+        place = self._place(texts[j].error([doubt], "").rows[:1], j)
         raise ValueError(
-            f"Row {line}, {self._column(j)}: {doubt!r} is {cells.number(doubt, '.'):g} with "
-            f"--decimal . and {cells.number(doubt, ','):g} with --decimal , and no cell says which."
+            f"{place}: {doubt!r} is {cells.number(doubt, '.'):g} with --decimal . and "
+            f"{cells.number(doubt, ','):g} with --decimal , and no cell says which."
         )
 
     def _units_row(self, texts: dict[int, Text]) -> list[int]:
@@ -175,27 +174,25 @@ class Examples:
         elif (trained, kind) == ("number", "percent"):
             rows, problem = abs(values) > 0, "it had no % sign in training, and 12% is 0.12"
         if problem and rows.any():
-            lines = self._table.lines_of(self._rows[rows])
             cure = f" To take it as it is, use --numbers {j + 1}." * bool(self._model.encoding)
-            raise ValueError(
-                f"{rows_named(lines).capitalize()}, {self._column(j)}: {problem}.{cure}"
-            )
+            raise ValueError(f"{self._place(np.flatnonzero(rows), j)}: {problem}.{cure}")
 
     @contextmanager
     def _locating(self, j: int) -> Iterator[None]:
         try:
             yield
         except CellError as error:
-            place = rows_named(self._table.lines_of(self._rows[error.rows])).capitalize()
             column = shlex.quote(self._table.title(j)) if self._table.names else j + 1
-            cures = [f"--numbers {column} to read its numbers and take other cells as empty"]
-            if "spelled" in str(error):
-                cures = []
+            cures = []
+            if error.among_numbers:
+                cures.append(f"--numbers {column} to read its numbers and take the rest as empty")
             if j not in self._trained:
                 cures.append(f"--categories {column} to take each cell as written")
             raise ValueError(
-                f"{place}, {self._column(j)}: {error}. Mend it, or use {', or '.join(cures)}."
+                f"{self._place(error.rows, j)}: {error}. Mend it, or use {', or '.join(cures)}."
             ) from None
 
-    def _column(self, j: int) -> str:
-        return f"column {j + 1}" + (f" ({self._table.names[j]!r})" if self._table.names else "")
+    def _place(self, rows: Array, j: int) -> str:
+        name = f" ({self._table.names[j]!r})" if self._table.names else ""
+        lines = rows_named(self._table.lines_of(self._rows[rows]))
+        return f"{lines.capitalize()}, column {j + 1}{name}"

@@ -31,6 +31,8 @@ def read_labels(text: Text, values: Array, decimal: str) -> Array:
 
 
 def _as_words(text: Text) -> Array:
+    if "NA" in text.cells:  # among initials, which alone keep it from being an empty cell
+        raise text.error(["NA"], "'NA' could be a class, or be empty as --missing NA says", False)
     spellings = defaultdict(list)  # the commonest first
     for k in np.argsort(-text.counts, kind="stable").tolist():
         spellings[loosely(text.cells[k]).rstrip(".")].append(text.cells[k])
@@ -39,5 +41,5 @@ def _as_words(text: Text) -> Array:
         if word in _ANSWERS:
             usual |= dict.fromkeys(others, first)
         elif others and (len(word) > 2 or len(spellings) == 2):  # a and A may be two letters
-            raise text.error(others[:1], f"{others[0]!r} is elsewhere spelled {first!r}")
+            raise text.error(others[:1], f"{others[0]!r} is elsewhere spelled {first!r}", False)
     return text.respelled([usual.get(cell, cell) for cell in text.cells]).column

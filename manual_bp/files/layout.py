@@ -33,15 +33,18 @@ class Layout(NamedTuple):
 
 def find_separator(lines: list[str]) -> str:
     """The one that cuts the rows to one width and, among those, cuts the most numbers out."""
-    sample = list(islice((s[:1000] for s in lines if s.strip() and s[0] != "#"), SAMPLE_ROWS))
-    text = "".join(sample)
+    sample = list(islice((s for s in lines if s.strip() and s[0] != "#"), SAMPLE_ROWS))
+    sample = sample[:10] + sample[10:][-10:]  # a header fits only the right separator
+    text = re.sub('"[^"]*"', "quoted", "".join(sample))
 
     def merit(separator: str) -> tuple[int, int]:
-        rows = [cells_of(line, separator)[:_SAMPLE_COLUMNS] for line in sample[-20:]]
+        rows = [cells_of(line, separator) for line in sample]
         width, times = Counter(map(len, reversed(rows))).most_common(1)[0]
-        in_prose = separator == " " and re.search(r"[;|]|\D,|,\D", sample[-1].replace('"', ""))
+        in_prose = separator == " " and re.search(r"[;|]|\D,|,\D", text.splitlines()[-1])
         even = width > 1 and 2 * times >= len(rows) and not in_prose
-        return even * times, sum(is_number(cell) for cells in rows for cell in cells)
+        return even * times, sum(
+            is_number(cell) for cells in rows for cell in cells[:_SAMPLE_COLUMNS]
+        )
 
     candidates = [separator for separator in _SEPARATORS if separator in text]
     if "\t" in text and " " not in text:
@@ -134,13 +137,17 @@ def _count_titles(rows: list[TopRow], examples: list[list[str]], separator: str)
     """How many rows stand above the header or, if there is none, above the first example."""
     numeric = _numeric(examples[len(examples) // 2 :][:10])
 
-    def is_example(row: TopRow) -> bool:
-        if len(row.cells) != len(examples[0]) or is_comment(row.cells):
+    def is_example(i: int) -> bool:
+        """Its numbers may all be missing, but then it shares a category with a row nearby."""
+        row = rows[i].cells
+        if len(row) != len(examples[0]) or is_comment(row) or not numeric:
             return False
-        cells = [row.cells[j] for j in numeric]
-        return any(map(is_number, cells)) and not any(map(is_word, cells))
+        near = [other.cells for other in rows[max(i - 1, 0) : i] + rows[i + 1 : i + 2]]
+        familiar = any(a == b != "" for cells in near for a, b in zip(row, cells, strict=False))
+        cells = [row[j] for j in numeric]
+        return (familiar or any(map(is_number, cells))) and not any(map(is_word, cells))
 
-    top = list(takewhile(lambda row: not is_example(row), rows))
+    top = rows[: next(filter(is_example, range(len(rows))), None)]
     spanning = [i for i, row in enumerate(top) if _spans(_as_names(row.cells, examples), examples)]
     for i in spanning:
         # Two full rows of words may be names above units. Between spaces, a title fits by chance.
@@ -185,12 +192,14 @@ def _is_header(row: TopRow, below: list[list[str]]) -> bool:
     columns, numeric = list(zip(*below, strict=True)), _numeric(below)
     words = [j for j in numeric if is_word(row.cells[j])]
     figures = [j for j in numeric if is_number(row.cells[j])]
-    others = [cells for cells in below if cells != row.cells]  # a header may come again
-    repeated = [j for j, c in enumerate(row.cells) if any(c == cells[j] for cells in others)]
-    if labels := [j for j in repeated if is_word(row.cells[j])]:
-        if not figures and len(row.cells) > 3 * len(labels):
-            raise header_in_doubt(row.line, f"only {row.cells[labels[0]]!r} comes again below")
-        return False
+    joined = len(words) == len(numeric) > 0 and below[0] != row.cells  # each file has the header
+    others = [cells for cells in below if not (joined and cells == row.cells)]
+    texts = [j for j, cell in enumerate(row.cells) if is_word(cell)]
+    if again := [j for j in texts if any(row.cells[j] == cells[j] for cells in others)]:
+        if figures or 2 * len(again) >= len(texts):
+            return False
+        if not words:
+            raise header_in_doubt(row.line, f"only {row.cells[again[0]]!r} comes again below")
     if len(words) > len(figures) or not figures:
         return bool(words) or sum(map(is_word, row.cells)) >= max(len(row.cells) - 1, 2)
     values = numbers([row.cells[j] for j in figures], ".")
@@ -202,7 +211,8 @@ def _is_header(row: TopRow, below: list[list[str]]) -> bool:
         if len(figures) > 2:
             raise header_in_doubt(row.line, f"it counts up, {shown}")
     elif len(steps) and abs(np.sign(steps).sum()) == len(steps) and len(below) > 2:  # years, say
-        years = (values >= 1800).all() and (values < 2200).all() and len(set(steps)) == 1
+        years = (values >= 1800).all() and (values < 2200).all()
+        years &= len(steps) > 1 or abs(steps[0]) == 1
         if years or all(_stands_out(row.cells[j], columns[j]) for j in figures):
             if words:
                 return True

@@ -220,5 +220,5 @@ class Table:
 
 
 def rows_named(lines: Sequence[int]) -> str:
-    count = f"{len(lines):,} " * (len(lines) > 5)
-    return f"{count}row{'s' * (len(lines) > 1)}{':' * bool(count)} {listing(lines, 5)}"
+    more = f" and {len(lines) - 5:,} more" * (len(lines) > 5)
+    return f"row{'s' * (len(lines) > 1)} {listing(lines[:5])}{more}"

@@ -12,6 +12,7 @@ _TOTAL = re.compile(
     r"|moyenne|итого|всего)\b|合计|总计|小计|平均|合計"
 )
 _ROUNDING = 1e-3  # a total is of the unrounded values
+_LAST_ROWS = 3  # where a row of means may stand; elsewhere "average" is a grade
 _LEAST_TERMS = 4  # fewer add up to the next row by chance
 
 
@@ -26,7 +27,8 @@ def totals_rows(values: Array, texts: list[Text]) -> list[int]:
         others = is_example & (np.arange(len(values)) != i)
         if i not in named and not _is_extreme(values, i):
             continue
-        if any(_sums_up(values[i], v, i in named) for v in (values[section], values[others])):
+        last = i >= len(values) - _LAST_ROWS
+        if any(_sums_up(values[i], values[rows], i in named, last) for rows in (section, others)):
             found.append(i)
             is_example[i] = False
     return sorted(found)
@@ -47,7 +49,7 @@ def _is_extreme(values: Array, i: int) -> bool:
     return bool((abs(values[i]) > sample.max(axis=0, initial=0)).any())
 
 
-def _sums_up(row: Array, others: Array, named: bool) -> bool:
+def _sums_up(row: Array, others: Array, named: bool, last: bool) -> bool:
     filled = ~np.isnan(row)
     row, others = row[filled], others[:, filled]
     if len(others) < 2 or not len(row):
@@ -59,7 +61,8 @@ def _sums_up(row: Array, others: Array, named: bool) -> bool:
         is_sum = abs(row - sums) <= _ROUNDING * abs(sums)
         is_mean = abs(row - means) <= 10 * _ROUNDING * abs(means)
     if named:
-        return 2 * (is_sum | is_mean).sum() >= len(row)
+        half = 2 * (is_sum | is_mean).sum() >= len(row)
+        return bool((half and (is_sum & (sums != 0)).any()) or (last and is_mean.all()))
     telling = ((terms != 0).sum(axis=0) >= _LEAST_TERMS) & (abs(row) > 1.1 * abs(terms).max(axis=0))
     alone = len(row) > 1 or len(others) > 5 * _LEAST_TERMS
     return alone and 2 * (is_sum | is_mean).sum() > len(row) and bool((is_sum & telling).any())

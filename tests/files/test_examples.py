@@ -83,6 +83,7 @@ def test_rows_that_are_no_examples_are_left_out_and_named(read, text, note):
         "a,b,y\n0,0,0\n0,1,0\n1,0,0\n1,1,0\n",
         "a,b,y\n" + ROWS + "32,500,1\n",
         "firm,b,y\nShell,1,0\nBP,2,1\nEni,3,0\nTotal,40,0\n",
+        "grade,b,y\nlow,1,0\nlow,3,1\naverage,2,0\nlow,3,1\nlow,1,0\nlow,2,1\n",
         "id,a,y\n# 0,0.5,1\n1,1.5,0\n# 2,2.5,1\n",
     ],
 )
@@ -118,6 +119,8 @@ def test_only_an_id_is_left_out(read, name, cells, options, is_input):
         ("1.1 1.10 1.1 1.10", {"categories": "y"}, ["1.1", "1.10"] * 2),
         ("1.1 1.10 1.1 1.10", {"numbers": "y"}, [1.1] * 4),
         ("1.5 #DIV/0! 2.5", {"numbers": "y"}, [1.5, 2.5]),
+        ("NA EU", {"categories": "y"}, ["NA", "EU"]),
+        ("NA EU", {"missing": ["NA"]}, ["EU"]),
         ("a A b c", {}, ["a", "A", "b", "c"]),
     ],
 )

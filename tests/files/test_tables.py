@@ -114,6 +114,23 @@ def test_no_example_of_a_bare_file_is_lost(tmp_path_factory, rows, separator):
     assert np.column_stack([data.X.values, data.y]).tolist() == rows
 
 
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("month\tsales\n" + "2004 Jan\t1.5\n" * 30, ("month",), 30),
+        ("site fee y\n" + '"Durham, NC" 1.5 0\n' * 30, ("site", "fee"), 30),
+        ("age,urban,y\n" + "30,urban,0\n41,rural,1\n", ("age", "urban"), 2),
+        ("<6,control\n" * 15 + "8,pilot\n" * 30, None, 45),
+        ("x,,a\n" * 40 + "z,1.5,b\n" * 9, None, 49),
+        ("5\t" * 50 + "7\n" + ("5\t\t" * 25 + "7\n") * 30, None, 31),
+    ],
+    ids=range(6),
+)
+def test_text_does_not_hide_the_layout(read, text, names, rows):
+    data = read(text)
+    assert (data.X.columns.inputs, len(data.X), data.notes) == (names, rows, ())
+
+
 def test_savetxt(read):
     values, buffer = np.random.default_rng(0).normal(size=(4, 3)), io.BytesIO()
     np.savetxt(buffer, values, header="a b y")
@@ -129,7 +146,6 @@ def test_savetxt(read):
         (["1.0", "2.5"], [1.0, 2.5]),
         (["9007199254740993", "9007199254740992"], [9007199254740993, 9007199254740992]),
         (["TRUE", "FALSE"], ["TRUE", "FALSE"]),
-        (["NA", "EU"], ["NA", "EU"]),
         (["None", "some"], ["None", "some"]),
         (['"a, b"', "🙂"], ["a, b", "🙂"]),
         (["1", "1", "1", "x", "x"], ["1", "1", "1", "x", "x"]),
@@ -151,7 +167,8 @@ def test_true_and_false_are_inputs(read):
         ("a,b,y\n1,inf,0\n3,4,1\n", "Row 2, column 2 .* 'inf' is not a number"),
         ("a;b;y\n1,5;2;0\n3,5;?!;1\n", r"Row 3, column 2 .* '\?!' is not a number"),
         ("a,y\n1,1.5\n2,oops\n3,2.5\n", "Row 3, column 2 .* 'oops' is not a number"),
-        ("x,z,cat\n1,2,cat\n3,4,dog\n", "Row 1, column 1: 'x' is not a number"),
+        ("x,cat\n1,cat\n3,dog\n", "Row 1, column 1: 'x' is not a number"),
+        ("a,y\n1,EU\n2,NA\n", "'NA' could be a class.*--missing NA.*--categories y"),
         ("1,2\n1,2,0\n3,4,1\n", "Row 1 has 2 columns, but the table has 3"),
         ("a,b,y\n1,2,0\n3,4,1,9\n5,6,1\n", "Row 3 has 4 columns, but the table has 3"),
         ("a,b,c,y\n1,2,0\n3,4,1\n", "Row 1 names 4 columns, but the table has 3"),
@@ -167,7 +184,7 @@ def test_true_and_false_are_inputs(read):
         ("a,a,y\n1,2,0\n", "2 columns are called 'a'"),
         ("1\n2\n", "needs a column of inputs"),
         ("a,b,y\n", "no examples below the header"),
-        ("2019,2020,2021\n" + "2000,1500,2300\n1900,2600,2100\n" * 2, "2019, 2020, 2021 run in"),
+        ("2019,2020,2022\n" + "2000,1500,2300\n1900,2600,2100\n" * 2, "2019, 2020, 2022 run in"),
         ("450.5,460.5,470.5\n" + "0.1,0.5,0.3\n0.4,0.2,0.6\n" * 2, "Row 1 could be a header"),
         ("0.5,1.5,\n2.5,0.5,\n", "The last column, 3, is empty.*--label 2"),
         ("a,b,y\n0.5,1.5,\n2.5,0.5,\n", "'y' is empty in 2 of 2 rows"),
