@@ -97,8 +97,8 @@ class Mirror:
         call(self._copied_tree(old), self._copied_tree(new))
         self._deleted |= {old, new}
 
-    def copy(self, call: Call, src: Any, dst: Any, *args: Any) -> Any:
-        return call(self._found(self._real(src)), self._copied(self._real(dst)), *args)
+    def copy(self, call: Call, src: Any, dst: Any, *args: Any) -> None:
+        shutil.copyfile(self._found(self._real(src)), self._copied(self._real(dst), content=False))
 
     def listdir(self, call: Call, path: Any = None) -> list[Any]:
         return [entry.name for entry in self.scandir(call, path)]
