@@ -107,8 +107,10 @@ def check(
         saving[csv] = grading.as_csv(marks, points).encode()
     if gradescope:
         saving[gradescope] = grading.as_gradescope(marks, points).encode()
-    if fix and (mended := getattr(marks[0].report, "mended", None)):
-        saving[fix] = mended
+    if fix and marks[0].report.mended:
+        if fix.exists() and marks[0].depends_on(fix):
+            raise ValueError(f"Writing {fix} would overwrite an input; choose another name.")
+        saving[fix] = marks[0].report.mended
     saved = [_save(path, content) for path, content in saving.items()]
 
     if json:
@@ -120,7 +122,7 @@ def check(
     if fix and fix not in saving:
         _say(f"There is no tested fix, so {fix} was not written.")
     elif fix and all(saved):
-        _say(f"Wrote the mended copy to {fix}.")
+        _say(f"Wrote the mended copy of {marks[0].report.source} to {fix}.")
     raise typer.Exit(max(mark.report.status for mark in marks) if all(saved) else 2)
 
 

@@ -29,15 +29,15 @@ class Code(NamedTuple):
     @classmethod
     def of(cls, file: Path) -> "Code":
         try:
-            whole = read_source(file).text
-        except (ValueError, OSError):  # it will be judged, so that its row says why
+            source = read_source(file)
+        except ValueError:  # it will be judged, so that its row says why
             return cls(True, frozenset())
-        if file.suffix.lower() == ".m":
-            text = re.sub(r"[%#].*", "", whole)
+        if source.language == "octave":
+            text = re.sub(r"[%#].*", "", source.text)
             shaped = _OCTAVE_COST.search(text)
             uses = re.findall(r"\b(\w+) *\(", re.sub(r"(?m)^[ \t]*function\b.*", "", text))
         else:
-            text = re.sub(r"#.*", "", whole)
+            text = re.sub(r"#.*", "", source.text)
             shaped = (_TRANSPOSE.search(text) and _PRODUCT.search(text)) or _STEP.search(text)
             uses = re.findall(r"\w+", " ".join(_IMPORT.findall(text)))
         return cls(bool(shaped or _NAMED.search(text)), frozenset(uses) - {file.stem})

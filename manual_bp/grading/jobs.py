@@ -1,5 +1,6 @@
 """Judging each student's files, several students at once."""
 
+import os
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -69,6 +70,7 @@ def _judge_files(work: Work, options: Options, mark: Mark) -> None:
     files = [file for file in work.files if is_code(file) and file.resolve() != adapter]
     code = {file: Code.of(file) for file in files}
     used = {name for facts in code.values() for name in facts.uses}
+    shown = {os.path.abspath(file): str(work.files[file]) for file in files}
     reasons = dict.fromkeys(work.files, "not code")
     for file in sorted(files, key=lambda f: (not code[f].likely, f.stem in used, len(f.parts))):
         if not code[file].likely and any(one.decided for one in mark.judged):
@@ -78,7 +80,9 @@ def _judge_files(work: Work, options: Options, mark: Mark) -> None:
             if code[file].likely and not mark.doubts:
                 mark.doubts.append(f"Only {MAX_JUDGED} of its files were judged.")
         else:
-            report = replace(_check(file, options), file=str(work.files[file]))
+            report = _check(file, options)
+            source = shown.get(os.path.abspath(report.source), report.source)
+            report = replace(report, file=str(work.files[file]), source=source)
             mark.judged.append(Judged(report, code[file], file.stem))
             del reasons[file]
     mark.unjudged |= {str(work.files[file]): why for file, why in reasons.items()}

@@ -92,6 +92,11 @@ class Mark:
         others = {x.report.file: x.report.verdict for x in self.judged if x.report is not counted}
         return [f"{self.short(file)} ({why})" for file, why in (others | self.unjudged).items()]
 
+    def depends_on(self, file: Path) -> bool:
+        """Whether the code that was judged imports a file of this name, or has its fault there."""
+        imported = any(file.stem in one.code.uses for one in self.judged)
+        return imported or file.resolve() == Path(self.report.source).resolve()
+
     def short(self, file: str) -> str:
         """A file's path from the folder that holds the student's work."""
         path, folder = Path(file), self.student.items[0].shown

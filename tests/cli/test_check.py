@@ -40,6 +40,37 @@ def test_a_correct_file_exits_with_0(cli):
     assert cli("check", EXAMPLES / "planar.ipynb").returncode == 0
 
 
+SCRIPT = """import numpy as np
+from units import g
+X, y = np.random.rand(5, 3), np.random.rand(5, 2)
+V, W = np.random.randn(3, 4), np.random.randn(4, 2)
+for step in range(100):
+    h = g(X @ V)
+    error = h @ W - y
+    back = (error @ W.T) * (1 + h**2)
+    W -= 0.1 * h.T @ error
+    V -= 0.1 * X.T @ back
+""".replace("\n", "\r\n").encode()
+
+
+def test_a_fix_is_written_only_if_there_is_one_and_never_over_an_input(cli, tmp_path):
+    (tmp_path / "net.py").write_bytes(SCRIPT)
+    (tmp_path / "units.py").write_text(units := "from numpy import tanh as g")
+    assert "overwrite an input" in cli("check", "net.py", "--fix", "units.py").stderr
+    assert cli("check", "net.py", "--fix", "mended.py").returncode == 1
+    assert (tmp_path / "net.py").read_bytes() == SCRIPT
+    assert (tmp_path / "units.py").read_text() == units
+    lines = zip(
+        SCRIPT.split(b"\n"), (tmp_path / "mended.py").read_bytes().split(b"\n"), strict=True
+    )
+    assert [n for n, (old, new) in enumerate(lines, start=1) if old != new] == [8]
+
+    done = cli("check", "mended.py", "--fix", "again.py")
+    assert done.returncode == 0
+    assert "no tested fix" in done.stderr
+    assert not (tmp_path / "again.py").exists()
+
+
 def test_a_canvas_export(cli, tmp_path):
     files = {
         "ada_1_11_ex4.py": source(result="0, 0 * grad"),
