@@ -1,1 +1,1 @@
-"""check_gradient beside other gradient checkers: `python -m benchmarks.gradcheck`."""
+"""check_layer and check_gradient beside other gradient checkers. See README.md."""

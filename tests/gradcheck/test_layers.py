@@ -47,7 +47,7 @@ def test_a_scale_of_ones_does_not_hide_its_omission():
     layer, _ = edited("layer_norm", "dunit = dout * gamma", "dunit = dout")
     x, gamma, beta = mb.check_layer(layer, *drawn("layer_norm")).blocks
     assert (x.verdict, gamma.verdict, beta.verdict) == ("wrong", "correct", "correct")
-    assert "gamma and beta are moved" in x.notes[0]
+    assert "all ones in gamma and beta" in x.notes[0]
 
 
 def test_the_calls_do_not_grow_with_the_layer():

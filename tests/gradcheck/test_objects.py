@@ -206,6 +206,17 @@ def test_a_loss_with_a_target():
     assert verdicts(Squared(), X, W) == {"prediction": "correct"}
 
 
+def test_a_loss_whose_upstream_gradient_defaults_to_one():
+    class Total:
+        def forward(self, x):
+            return x.sum()
+
+        def backward(self, dout=1):
+            return np.ones((3, 3))
+
+    assert "no upstream gradient" in mb.assert_layer(Total(), X).notes[0]
+
+
 def test_sending_the_gradient_through_updated_weights():
     class TooEarly(Updating):
         def backward(self, dout, learning_rate):

@@ -86,6 +86,7 @@ def test_none_for_an_array_that_matters_is_undecided():
     layer = (lambda x, y: x * y), (lambda g, x, y: (g * y, None))
     assert verdicts(layer, X, W) == {"x": "correct", "y": "undecided"}
     assert mb.check_layer((layer[0], lambda g, x, y: g * y), X, y=W)
+    assert verdicts((layer[0], lambda g, x, y: (None, None)), X, W) == {"x": "wrong", "y": "wrong"}
 
 
 def test_a_gradient_of_the_wrong_shape_is_named():

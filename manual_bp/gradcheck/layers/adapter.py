@@ -28,7 +28,8 @@ class ForwardPass:
 
 
 class Adapter(ABC):
-    def __init__(self) -> None:
+    def __init__(self, arguments: "Arguments") -> None:
+        self.arguments = arguments
         self.variables: Values = {}  # the inputs and parameters whose gradients are checked
         self.parameters: set[str] = set()  # those that are the layer's own,
         self.updated: set[str] = set()  # and of these, those whose "gradient" is backward's update
@@ -60,8 +61,8 @@ class Arguments:
         self.inputs, self.keywords = inputs, keywords
         parameters = signature(function).parameters.values()
         names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
-        self.names = [*names, *(f"inputs[{i}]" for i in range(len(names), len(inputs)))]
-        self.leaves = [dict(tree.leaves(*pair)) for pair in zip(inputs, self.names, strict=False)]
+        self.names = [names[i] if i < len(names) else f"inputs[{i}]" for i in range(len(inputs))]
+        self.leaves = [dict(tree.leaves(*pair)) for pair in zip(inputs, self.names, strict=True)]
 
     def copies(self) -> Values:
         """Each input that holds only floats, in memory of its own."""

@@ -1,25 +1,18 @@
 """`check_layer` from start to end."""
 
 import math
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from manual_bp.gradcheck import tree
-from manual_bp.gradcheck.arrays import is_complex, is_instance, is_short, is_tensor
-from manual_bp.gradcheck.layers.adapter import Adapter, Arguments, Values, floats, signature
+from manual_bp.gradcheck.arrays import is_short
+from manual_bp.gradcheck.layers.adapter import Adapter
 from manual_bp.gradcheck.layers.behaviour import Behaviour
-from manual_bp.gradcheck.layers.draws import Draws
-from manual_bp.gradcheck.layers.frameworks import JaxLayer, TorchLayer
-from manual_bp.gradcheck.layers.objects import LayerObject
-from manual_bp.gradcheck.layers.pairs import FunctionPair, call_forward
+from manual_bp.gradcheck.layers.given import GivenLayer
 from manual_bp.gradcheck.layers.projection import Projection
-from manual_bp.gradcheck.layers.signatures import call_forms
-from manual_bp.gradcheck.layers.snapshot import Snapshot
 from manual_bp.gradcheck.report import Block, LayerReport, assert_correct, in_brief
 from manual_bp.gradcheck.scalar.check import judge_blocks, quietly
 from manual_bp.gradcheck.scalar.function import Leaf
@@ -45,28 +38,18 @@ def check_layer(layer: Any, /, *inputs: Any, **keywords: Any) -> LayerReport:
     >>> [(block.name, block.verdict) for block in report.blocks]
     [('x', 'wrong'), ('w', 'correct')]
     """
-    roots = {"self": layer, "inputs": inputs, **keywords}
-    watch = partial(Snapshot, roots, through_code=True)
-    start = watch()
-    draws = Draws(start.values.values())
-
-    def restart() -> None:
-        start.restore()
-        draws.rewind()
-
-    with quietly(), draws.seeding_new_generators():
+    given, reports = GivenLayer(layer, inputs, keywords), []
+    with quietly(), given.draws.seeding_new_generators():
         try:
-            readings = []
-            for adapter in _adapters(layer, inputs, keywords, draws, restart):
-                restart()
-                readings.append(_judge(adapter, draws, watch))
-                if all(block.verdict != "wrong" for block in readings[-1].blocks):
-                    return readings[-1]
-            return min(
-                readings, key=lambda report: sum(b.pattern == "shape" for b in report.blocks)
-            )
+            for adapter in given.readings():
+                given.restore()
+                reports.append(_judge(given, adapter))
+                if all(block.verdict != "wrong" for block in reports[-1].blocks):
+                    return reports[-1]
         finally:
-            restart()
+            given.restore()
+    # A misreading shows as a wrong shape, or as a backward pass that ignores its upstream gradient.
+    return min(reports, key=lambda r: sum(b.pattern in ("shape", "nonlinear") for b in r.blocks))
 
 
 def assert_layer(layer: Any, /, *inputs: Any, **keywords: Any) -> LayerReport:
@@ -75,97 +58,8 @@ def assert_layer(layer: Any, /, *inputs: Any, **keywords: Any) -> LayerReport:
     return assert_correct(check_layer(layer, *inputs, **keywords))
 
 
-def _adapters(
-    layer: Any, inputs: tuple[Any, ...], keywords: Values, draws: Draws, restart: Callable[[], None]
-) -> Iterator[Adapter]:
-    """Each way to read the layer. Where there are several, one that is right will do."""
-    torch, leaves = sys.modules.get("torch"), [leaf for _, leaf in tree.leaves(inputs, "")]
-    is_function = torch and isinstance(layer, type) and issubclass(layer, torch.autograd.Function)
-    is_object = not is_function and hasattr(layer, "forward") and hasattr(layer, "backward")
-    is_pair = isinstance(layer, tuple | list) and len(layer) == 2 and all(map(callable, layer))
-    if is_pair or is_object:
-        yield from _handwritten(
-            layer if is_pair else (layer.forward, layer.backward),
-            None if is_pair else layer,
-            inputs,
-            keywords,
-            draws,
-            restart,
-        )
-    elif (
-        is_function
-        or is_instance(layer, "torch.nn", "Module")
-        or (callable(layer) and any(map(is_tensor, leaves)))
-    ):
-        yield TorchLayer(layer, inputs, keywords)
-    elif callable(layer) and _is_for_jax(layer, inputs):
-        yield JaxLayer(layer, inputs, keywords)
-    else:
-        raise ValueError(
-            "layer must be a pair (forward, backward), an object with those two methods, or a "
-            f"PyTorch or JAX function given that library's arrays, but it is {tree.brief(layer)}."
-        )
-
-
-def _is_for_jax(function: Any, inputs: tuple[Any, ...]) -> bool:
-    jax = sys.modules.get("jax")
-    return jax is not None and (
-        isinstance(function, jax.custom_vjp | jax.custom_jvp | jax.stages.Wrapped)
-        or any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(inputs))
-    )
-
-
-def _handwritten(
-    passes: tuple[Any, Any],
-    owner: Any,
-    inputs: tuple[Any, ...],
-    keywords: Values,
-    draws: Draws,
-    restart: Callable[[], None],
-) -> Iterator[Adapter]:
-    forward, backward = passes
-    arguments = Arguments(forward, inputs, keywords)
-    try:
-        signature(forward).bind(*inputs, **keywords)
-    except TypeError as error:
-        cure = "Pass an instance, not its class." if isinstance(owner, type) else ""
-        raise ValueError(
-            f"forward{signature(forward)} cannot take these inputs: {error}. {cure}".strip()
-        ) from None
-    result = call_forward(forward, arguments.with_values(arguments.copies()), keywords)
-    if result is None:
-        raise ValueError("forward returned None; it must return its outputs.")
-    errors, found = [], False
-    for form in call_forms(backward, arguments, result):
-        restart()
-        try:
-            adapter = (
-                FunctionPair(passes, arguments, form)
-                if owner is None
-                else LayerObject(owner, arguments, form, draws)
-            )
-        except Exception as error:
-            errors.append(error)
-            continue
-        found = True
-        yield adapter
-        if any(map(is_complex, [*adapter.variables.values(), *floats(form.split(result)[0])])):
-            adapter.conjugates = True
-            adapter.notes.append(
-                "Complex gradients were read as JAX's, the conjugates of PyTorch's."
-            )
-            yield adapter
-    if errors and not found:
-        raise errors[-1]
-    if not found:
-        raise ValueError(
-            f"backward{signature(backward)} must take (upstream, cache) if forward returns "
-            f"(out, cache), and otherwise (upstream, {', '.join(arguments.names[: len(inputs)])}). "
-            f"forward returned {tree.brief(result)}."
-        )
-
-
-def _judge(adapter: Adapter, draws: Draws, watch: Callable[[], Snapshot]) -> LayerReport:
+def _judge(given: GivenLayer, adapter: Adapter) -> LayerReport:
+    watch, draws = partial(given.snapshot, adapter.arguments.names), given.draws
     adapter.prepare()
     prepared = watch()
 
@@ -202,8 +96,7 @@ def _away_from_defaults(point: Point, blocks: tuple[Block, ...]) -> tuple[Block,
             moved.append(leaf.name)
     if not moved or not (other := point.moved_to(x)):
         return blocks
-    note = f"This shows only when {in_brief(moved)} are moved from all zeros or all ones."
-    note = note if len(moved) > 1 else note.replace(" are moved", " is moved")
+    note = f"This shows only with other values than all zeros or all ones in {in_brief(moved)}."
     return tuple(
         replace(there, notes=(note, *there.notes)) if there.verdict == "wrong" else here
         for here, there in zip(blocks, judge_blocks(point.function, other), strict=True)

@@ -24,7 +24,6 @@ class TorchLayer(Adapter):
     """
 
     def __init__(self, layer: Any, inputs: tuple[Any, ...], keywords: Values) -> None:
-        super().__init__()
         self.torch = torch = sys.modules["torch"]
         if getattr(layer, "__name__", "") == "apply":
             layer = getattr(layer, "__self__", layer)
@@ -35,7 +34,7 @@ class TorchLayer(Adapter):
         if is_class and layer.setup_context is torch.autograd.Function.setup_context:
             named = partial(named, None)  # the context
         inputs = tuple(torch.tensor(x) if isinstance(x, np.ndarray) else x for x in inputs)
-        self.arguments = Arguments(named, inputs, keywords)
+        super().__init__(Arguments(named, inputs, keywords))
         leaves = (item for leaves in self.arguments.leaves for item in leaves.items())
         self.tensors = {name: leaf for name, leaf in leaves if is_tensor(leaf) and bits(leaf)}
         marked = {name: leaf for name, leaf in self.tensors.items() if leaf.requires_grad}
@@ -103,16 +102,15 @@ class JaxLayer(Adapter):
     """A `jax.custom_vjp` function, or any function of JAX's arrays and pytrees."""
 
     def __init__(self, function: Any, inputs: tuple[Any, ...], keywords: Values) -> None:
-        super().__init__()
+        super().__init__(Arguments(function, inputs, keywords))
         self.jax = jax = sys.modules["jax"]
         self.function, self.keywords, self.conjugates = function, keywords, True
-        names = Arguments(function, inputs, keywords).names
         leaves, self.structure = jax.tree.flatten_with_path(inputs)
         fixed = getattr(function, "nondiff_argnums", ())
         self.leaves: Values = {}
         numbers: Values = {}
         for (position, *path), leaf in leaves:
-            name = names[position.idx] + jax.tree_util.keystr(tuple(path))
+            name = self.arguments.names[position.idx] + jax.tree_util.keystr(tuple(path))
             self.leaves[name] = leaf
             if bits(leaf) and position.idx not in fixed:
                 (self.variables if hasattr(leaf, "dtype") else numbers)[name] = leaf

@@ -47,6 +47,10 @@ class LayerObject(FunctionPair):
             super().forward(self.arguments.copies())
             for reset in self.resets().values():
                 reset()
+            for key, parameter in list(self.own.items()):
+                if not bits(parameter.places[0].get(self.roots)):  # it was the state of one step
+                    del self.own[key], self.variables[key]
+                    self.updated.discard(key)
         for place in (parameter.gradient for parameter in self.own.values()):
             if place and place.keys[0] == "self" and bits(stored := place.get(self.roots)):
                 Parameter((place,), None).load(self.roots, duplicate(stored, 0))
@@ -66,6 +70,8 @@ class LayerObject(FunctionPair):
 
     def _explore(self) -> None:
         self.roots["self"] = self.owner
+        start = Snapshot(self.roots)
+        given = set(map(id, start.values.values()))
         run = self.forward(self.arguments.copies())
         before = Snapshot(self.roots)
         run.backward(run.ones())
@@ -74,7 +80,7 @@ class LayerObject(FunctionPair):
         self._find_input_gradients(is_object=True)
         if self.roots["returned"] is None:  # then they may be stored, as self.dinputs for inputs
             stored = [place for place, value in after.values.items() if bits(value)]
-            for i, label in enumerate(self.arguments.names[: len(self.arguments.inputs)]):
+            for i, label in enumerate(self.arguments.names):
                 if named := [p for p in stored if name(Place((label,))) in stems(p)]:
                     self.places[i] = named[0]
         theirs = {id(place.get(self.roots)) for place in self.places.values()} - {id(None)}
@@ -89,7 +95,7 @@ class LayerObject(FunctionPair):
             key = str(places[0])
             if places in own:
                 self._add(key, own[places], before.contents(places[0]))
-            elif is_read and is_array(before.values[places[0]]):
+            elif is_read and is_array(value := before.values[places[0]]) and id(value) in given:
                 self.unchecked.append(key)
 
     def _add(self, key: str, parameter: Parameter, value: Any) -> None:

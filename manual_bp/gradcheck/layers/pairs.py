@@ -16,14 +16,16 @@ class FunctionPair(Adapter):
     """Creating one runs both passes, to see which inputs get a gradient."""
 
     def __init__(self, passes: tuple[Any, Any], arguments: Arguments, form: CallForm) -> None:
-        super().__init__()
-        self.passes, self.arguments, self.form = passes, arguments, form
+        super().__init__(arguments)
+        self.passes, self.form = passes, form
         self.is_stateless = any(slot == CACHE or isinstance(slot, int) for slot in form.slots)
         self.places: dict[int, Place] = {}  # of the inputs' gradients
         self.roots: dict[str, Any] = {}  # where those places start
         self.unchecked: list[str] = []
         self._explore()
         self._choose_inputs()
+        if not form.takes_upstream:
+            self.notes.append("backward was checked as a loss's, with no upstream gradient.")
         if self.unchecked:
             names = ", ".join(self.unchecked)
             self.notes.append(f"Not checked, as backward gives no gradient for them: {names}.")
@@ -64,12 +66,14 @@ class FunctionPair(Adapter):
                 is_setting = not is_array(leaf) and gradients.get(key) is None
                 if not holds_floats(leaf) or is_setting:
                     continue
-                if key not in gradients:
+                if key in gradients:
+                    inputs[key] = leaf
+                elif all(map(holds_floats, leaves.values())):  # not among other settings
                     self.unchecked.append(key)
-                    continue
-                inputs[key] = leaf
-                if gradients[key] is None:
-                    self.doubts[key] = "If it is meant to have no gradient, pass it by keyword."
+        omitted = [key for key in inputs if gradients[key] is None]
+        if len(omitted) < len(inputs) or self.variables:  # a stub gets no benefit of the doubt
+            doubt = "If it is meant to have no gradient, pass it by keyword."
+            self.doubts |= dict.fromkeys(omitted, doubt)
         self.variables = inputs | self.variables
 
     def _input_gradients(self) -> Values:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 from manual_bp.gradcheck import tree
 from manual_bp.gradcheck.arrays import bits, is_array
@@ -14,10 +15,11 @@ _CACHE = re.compile("cache|ctx|context|saved|memo|res(iduals?)?$")
 _LEARNING_RATE = re.compile(r"lr|l(earn(ing)?)?_?rate|eta|alpha|step(_size)?", re.IGNORECASE)
 
 
-class CallForm(NamedTuple):
+@dataclass(frozen=True)
+class CallForm:
     cached: bool  # whether the last thing that forward returns is no output
     slots: tuple[str | int, ...]  # backward's arguments; a number stands for that input
-    keywords: Values
+    keywords: Values = field(compare=False)
 
     def split(self, result: Any) -> tuple[Any, Any]:
         """The outputs and the cache in what forward returned."""
@@ -47,7 +49,7 @@ def call_forms(backward: Any, arguments: Arguments, result: Any) -> Iterator[Cal
     if required and _LEARNING_RATE.fullmatch(required[-1]) and required[-1] not in arguments.names:
         keywords[required.pop()] = 1.0
     every = tuple(range(len(arguments.inputs)))
-    positions = dict(zip(arguments.names, every, strict=False))
+    positions = dict(zip(arguments.names, every, strict=True))
     by_name: tuple[str | int, ...] = tuple(positions.get(name, UPSTREAM) for name in required)
 
     def suits(form: CallForm) -> bool:
@@ -71,8 +73,9 @@ def call_forms(backward: Any, arguments: Arguments, result: Any) -> Iterator[Cal
     )
     if not is_cached:
         named = [by_name] if by_name[:1] == (0,) or len(by_name) > 1 else []
-        yield from first(False, *named, (UPSTREAM,), (UPSTREAM, *every), every, ())
+        yield from first(False, *named, (UPSTREAM,), (UPSTREAM, *every), every)
         yield from first(False, (EACH_UPSTREAM,), (EACH_UPSTREAM, *every))
+        yield from first(False, ())  # a loss's backward(dout=1) need not use dout
     if may_be_cached:
         with_cache = (UPSTREAM, CACHE), (EACH_UPSTREAM, CACHE), (CACHE,)
         cache_first = [(CACHE, UPSTREAM)] if required[1:] and _CACHE.search(required[0]) else []
