@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.gradcheck import of_functions, of_layers
 
 PARTS = {
-    "layers": [of_layers.verdicts],
+    "layers": [of_layers.verdicts, of_layers.lines],
     "layer-speed": [of_layers.speed],
     "functions": [of_functions.verdicts, of_functions.sensitivity, of_functions.speed],
     "programs": [of_functions.random_programs],

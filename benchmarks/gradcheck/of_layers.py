@@ -11,7 +11,7 @@ import manual_bp as mb
 from benchmarks.gradcheck.planted import EDITS, edited, in_float32, inputs, right, scaled
 from benchmarks.gradcheck.tables import seconds, table, timed
 
-SEED, WIDTH = 100, 10  # neither was used in development
+SEED, WIDTH = 200, 10  # a seed that development did not use
 # Each kind of arithmetic: its inputs' type, what makes its layers, and the small error planted.
 PRECISIONS = {
     "float64": (np.float64, lambda layer: layer, 1e-6),
@@ -122,6 +122,18 @@ def verdicts():
     table("Right verdicts", ["Arithmetic", "Backward pass", "Cases", *CHECKERS], rows)
     print(f"\ncheck_layer left undecided: {'; '.join(undecided) or 'none'}.")
     print(f"Its median time was {np.median(times):.2f} s, and its longest {max(times):.2f} s.")
+
+
+def lines():
+    ranks = []
+    for name, edits in EDITS.items():
+        given = inputs(name, WIDTH, np.random.default_rng(SEED))
+        for layer, line in (edited(name, *edit) for edit in edits):
+            found = mb.check_layer(layer, *given).lines
+            ranks.append(found.index(line) if line in found else np.inf)
+    counts = [sum(rank < limit for rank in ranks) for limit in (1, 3, np.inf)]
+    header = ["Edits", "First", "Among the three shown", "In report.lines"]
+    table("Where check_layer puts the edited line", header, [[len(ranks), *counts]])
 
 
 def speed():

@@ -4,15 +4,19 @@ import math
 import textwrap
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from manual_bp.gradcheck.comparing import VAGUE
+from manual_bp.gradcheck.tape.passes import SourceLine
 
 Verdict = Literal["correct", "wrong", "undecided"]
 
 _SHOWN_ENTRIES = 5
 _SHOWN_BLOCKS = 24
 _SHOWN_NAMES = 4
+_SHOWN_LINES = 3
+_SUSPECTS = "Where it goes wrong, the likeliest line first:"
 _RANKS = {"wrong": 0, "undecided": 1, "correct": 2}
 _COLOURS = {"correct": "#1a7f37", "wrong": "#cf222e", "undecided": "#9a6700"}
 
@@ -109,6 +113,8 @@ class GradientReport:
             lines.append(f"  {row}  {block.summary}".rstrip())
             lines += [line for note in block.notes for line in _wrapped(note, 6)]
             lines += [" " * 6 + line for line in block._details(self.terms)]
+        if quotes := self._quotes():
+            lines += [_SUSPECTS, *quotes]
         return "\n".join(lines + [line for note in notes for line in _wrapped(note, 0)])
 
     def _repr_html_(self) -> str:
@@ -126,11 +132,17 @@ class GradientReport:
                 "<br>".join(findings),
             )
             rows.append(f"<tr>{''.join(map(cell.format, cells))}</tr>")
+        code = escape("\n".join(self._quotes()))
+        quotes = f"<p>{_SUSPECTS}</p><pre>{code}</pre>" if code else ""
         return (
-            f'<div><p><b style="color:{_COLOURS[self.verdict]}">{self._headline()}</b></p>'
-            f"<table>{''.join(rows)}</table>"
+            f'<div><p><b style="color:{_COLOURS[self.verdict]}">{escape(self._headline())}</b></p>'
+            f"<table>{''.join(rows)}</table>{quotes}"
             f"{''.join(f'<p>{escape(note)}</p>' for note in notes)}</div>"
         )
+
+    def _quotes(self) -> list[str]:
+        """Suspect lines of the user's code."""
+        return []
 
     def _headline(self) -> str:
         count = sum(block.verdict == self.verdict for block in self.blocks)
@@ -163,8 +175,13 @@ class LayerReport(GradientReport):
     """True if the backward pass is correct. It has a block for each input and parameter."""
 
     side_effects: tuple[SideEffect, ...] = ()
+    source: tuple[SourceLine, ...] = ()  # where NumPy code goes wrong, the likeliest first
 
     terms: ClassVar = Terms("forward", "backward", "the input")
+
+    @property
+    def lines(self) -> list[int]:
+        return [place.line for place in self.source]
 
     @property
     def verdict(self) -> Verdict:
@@ -177,6 +194,14 @@ class LayerReport(GradientReport):
             return f"The backward pass is {self.verdict}, because of a side effect."
         where = f" for {in_brief(names)}" if self.verdict != "correct" else ""
         return f"The backward pass is {self.verdict}{where}."
+
+    def _quotes(self) -> list[str]:
+        shown = self.source[:_SHOWN_LINES]
+        places = [f"{Path(file).name}:{line}" for file, line, _ in shown]
+        width = max(map(len, places), default=0)
+        return [
+            f"  {place:{width}}  {line.text}" for place, line in zip(places, shown, strict=True)
+        ]
 
     def _shown(self) -> tuple[list[Block], tuple[str, ...]]:
         blocks, notes = super()._shown()

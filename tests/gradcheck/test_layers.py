@@ -43,6 +43,15 @@ def test_the_report_names_the_argument_and_the_pattern():
     assert lines[3].strip() == "backward is reversed along axes 2 and 3."
 
 
+def test_the_faulty_line_is_quoted():
+    layer, line = edited("rnn", "hs[t].T @ dz", "hs[t + 1].T @ dz")
+    report = mb.check_layer(layer, *drawn("rnn"))
+    assert report.lines[0] == line
+    assert f":{line}  dwh = dwh + hs[t + 1].T @ dz" in str(report)
+    assert "&lt;rnn with" in report._repr_html_()
+    assert mb.check_layer(right("rnn"), *drawn("rnn")).lines == []
+
+
 def test_a_scale_of_ones_does_not_hide_its_omission():
     layer, _ = edited("layer_norm", "dunit = dout * gamma", "dunit = dout")
     x, gamma, beta = mb.check_layer(layer, *drawn("layer_norm")).blocks

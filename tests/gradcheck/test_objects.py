@@ -163,6 +163,10 @@ def test_the_object_is_left_as_it_was(kind, used):
     assert all(value is attributes[name] for name, value in vars(layer).items())
 
 
+def test_the_faulty_line_of_a_method():
+    assert "self.store(self.spoil * self.x.T" in mb.check_layer(Dense(2), X).source[0].text
+
+
 def test_layers_within_layers():
     class Sequence:
         def __init__(self, *layers):

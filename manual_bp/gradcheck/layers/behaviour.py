@@ -39,7 +39,7 @@ class Behaviour:
         if not np.isfinite(layer.gradient(self.elsewhere)).all():
             self.elsewhere = layer.x
 
-    def nonlinear(self) -> dict[Leaf, str]:
+    def nonlinear(self) -> dict[str, str]:
         """The blocks whose gradient is not linear in the upstream gradient, and in what way."""
         if not self.repeats:
             return {}
@@ -63,12 +63,12 @@ class Behaviour:
                 of_u,
             ),
         }
-        found: dict[Leaf, str] = {}
+        found: dict[str, str] = {}
         ignoring = set(layer.leaves) - set(self._differing(of_u, of_v, size))
         for words, (actual, expected) in tests.items():
             for leaf in self._differing(actual, expected, size):
                 ignores = leaf in ignoring and "It ignores the upstream gradient."
-                found.setdefault(leaf, ignores or words)
+                found.setdefault(leaf.name, ignores or words)
         return found
 
     def side_effects(self) -> Iterator[SideEffect]:
@@ -210,7 +210,7 @@ class Behaviour:
         ]
 
     def _is_parameter(self, leaf: Leaf) -> bool:
-        return any(leaf in self.layer.parts.get(name, ()) for name in self.layer.adapter.parameters)
+        return self.layer.variable_of[leaf.name] in self.layer.adapter.parameters
 
 
 def _overwrites(kind: str, what: str) -> SideEffect:

@@ -1,7 +1,9 @@
 """`check_layer` from start to end."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,13 +14,15 @@ from manual_bp.gradcheck.arrays import is_short
 from manual_bp.gradcheck.layers.adapter import Adapter
 from manual_bp.gradcheck.layers.behaviour import Behaviour
 from manual_bp.gradcheck.layers.given import GivenLayer
+from manual_bp.gradcheck.layers.pairs import FunctionPair
 from manual_bp.gradcheck.layers.projection import Projection
 from manual_bp.gradcheck.report import Block, LayerReport, assert_correct, in_brief
 from manual_bp.gradcheck.scalar.check import judge_blocks, quietly
-from manual_bp.gradcheck.scalar.function import Leaf
 from manual_bp.gradcheck.scalar.point import Point
+from manual_bp.gradcheck.tape.passes import SourceLine, faulty_lines
 
 _GENERIC = 0.25  # how far arrays of zeros or ones are moved, to where they hide nothing
+_TRACED = 3  # wrong gradients, at most, are followed back to a line
 
 
 def check_layer(layer: Any, /, *inputs: Any, **keywords: Any) -> LayerReport:
@@ -79,15 +83,14 @@ def _judge(given: GivenLayer, adapter: Adapter) -> LayerReport:
 
     blocks = judge_blocks(layer, point)
     if all(block.verdict != "wrong" for block in blocks):
-        blocks = _away_from_defaults(point, blocks)
-    leaves = [leaf for leaf in layer.leaves if leaf.size]
-    blocks = tuple(
-        _amend(layer, leaf, b, nonlinear.get(leaf)) for leaf, b in zip(leaves, blocks, strict=True)
-    )
-    return LayerReport(blocks, layer.calls, tuple(_notes(layer)), side_effects)
+        point, blocks = _away_from_defaults(point, blocks)
+    blocks = tuple(_amend(layer, block, nonlinear.get(block.name)) for block in blocks)
+    wrong = [layer.variable_of[block.name] for block in blocks if block.verdict == "wrong"]
+    source = _source(given, layer, point, wrong) if isinstance(adapter, FunctionPair) else ()
+    return LayerReport(blocks, layer.calls, tuple(_notes(layer)), side_effects, source)
 
 
-def _away_from_defaults(point: Point, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+def _away_from_defaults(point: Point, blocks: tuple[Block, ...]) -> tuple[Point, tuple[Block, ...]]:
     """A scale of ones or a bias of zeros hides a backward pass that leaves it out."""
     x, moved = point.x.copy(), []
     for leaf in point.function.leaves:
@@ -95,17 +98,36 @@ def _away_from_defaults(point: Point, blocks: tuple[Block, ...]) -> tuple[Block,
             x[leaf.span] += _GENERIC * point.random(point.wide[leaf.span])
             moved.append(leaf.name)
     if not moved or not (other := point.moved_to(x)):
-        return blocks
+        return point, blocks
     note = f"This shows only with other values than all zeros or all ones in {in_brief(moved)}."
-    return tuple(
+    return other, tuple(
         replace(there, notes=(note, *there.notes)) if there.verdict == "wrong" else here
         for here, there in zip(blocks, judge_blocks(point.function, other), strict=True)
     )
 
 
-def _amend(layer: Projection, leaf: Leaf, block: Block, nonlinear: str | None) -> Block:
+def _source(
+    given: GivenLayer, layer: Projection, point: Point, wrong: list[str]
+) -> tuple[SourceLine, ...]:
+    """The lines that the first few wrong gradients lead back to, the most suspected first."""
+
+    def run(name: str) -> tuple[list[Any], list[Any], Any]:
+        layer.rewind()
+        forward = layer.forward(point.x.copy())
+        upstream = layer.typed(forward, layer.upstream)
+        return forward.outputs, upstream, forward.backward(upstream)[name]
+
+    votes: dict[SourceLine, float] = defaultdict(float)
+    for name in wrong[:_TRACED]:
+        with suppress(Exception):  # code that cannot be followed keeps its verdict
+            for rank, line in enumerate(faulty_lines(given.layer, partial(run, name)), 1):
+                votes[line] += 1 / rank**2
+    return tuple(sorted(votes, key=lambda line: -votes[line]))
+
+
+def _amend(layer: Projection, block: Block, nonlinear: str | None) -> Block:
     """Add what is known of a block beyond its slopes."""
-    name = next(name for name, leaves in layer.parts.items() if leaf in leaves)
+    name = layer.variable_of[block.name]
     if name in layer.complex_for_real:
         note = "Its gradient is complex, though it is real. Take the real part."
         block = replace(block, verdict="wrong", notes=(note, *block.notes))

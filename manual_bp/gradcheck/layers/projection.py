@@ -48,6 +48,7 @@ class Projection(FlatFunction):
         self.parts: dict[str, list[Leaf]] = {}
         for (name, _), leaf in zip(arrays, self.leaves, strict=True):
             self.parts.setdefault(name, []).append(leaf)
+        self.variable_of = {name + part: name for name, part in arrays}  # by a block's name
         self.complex_for_real: set[str] = set()
         self.rng = np.random.default_rng(1)
         self.rate = 1.0  # of the updates that stand for gradients

@@ -92,7 +92,8 @@ def is_smooth(line: Line, fit: Fit) -> bool:
 
 def _test(line: Line, step: float, stencil: Stencil = SPARSE) -> SlopeTest:
     test = SlopeTest(line, line.fit(step, stencil))
-    return test.with_jumps(line.point.noise) if test.disagrees else test
+    rounded = test.fit.change == 0 and line.point.epsilon > DOUBLE  # level only in short floats
+    return test.with_jumps(line.point.noise) if test.disagrees or rounded else test
 
 
 def _lengthen(line: Line) -> list[SlopeTest]:
