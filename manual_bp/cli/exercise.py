@@ -1,5 +1,6 @@
 """manual-bp exercise"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -54,20 +55,18 @@ def exercise(
         numbered = {n: next(drawn) for n in bar.track(range(1, count + 1), description="Drawing")}
         batches = {"s": numbered} if together else {f"-{n:03}": {n: numbered[n]} for n in numbered}
         pages = {}
-        for suffix, batch in bar.track(batches.items(), description="Writing"):
+        for suffix, batch in batches.items():
             sheets = {f"Backpropagation: sheet {n}": batch[n] for n in batch}
             keys = {f"Answer key to sheet {n}": batch[n] for n in batch}
-            pages[folder / f"sheet{suffix}.html"] = handouts.sheets(sheets).encode()
-            pages[folder / f"key{suffix}.html"] = handouts.keys(keys).encode()
+            pages[folder / f"sheet{suffix}.html"] = partial(handouts.sheets, sheets)
+            pages[folder / f"key{suffix}.html"] = partial(handouts.keys, keys)
+        for path in filter(Path.exists, pages):  # it may be in a student's hands already
+            if path.read_bytes() != pages[path]().encode():
+                raise ValueError(f"{path} exists and would change. Choose another folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in bar.track([path for path in pages if not path.exists()], description="Writing"):
+            files.write_atomically(path, pages[path]())
 
-    for path, content in pages.items():  # a sheet may be in a student's hands already
-        if path.exists() and path.read_bytes() != content:
-            raise ValueError(
-                f"{path} exists and would change. Choose another folder, or remove it."
-            )
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, content in pages.items():
-        files.write_atomically(path, content)
     names = [path.name for path in pages]
     sheet_names, key_names = (
         " to ".join(dict.fromkeys([kind[0], kind[-1]])) for kind in (names[::2], names[1::2])

@@ -22,7 +22,8 @@ def explain(*arguments):
 
 
 def test_the_key_alone_is_the_one_that_the_lesson_begins_with(own, tmp_path, monkeypatch):
-    monkeypatch.setattr(proofs, "prove", lambda _: results())
+    proved = results()
+    monkeypatch.setattr(proofs, "prove", lambda _: proved)
     options = [*own, "--lambda", 3, "--learning-rate", 0.25]
     for done in explain(*options), explain(*options, "--key"):
         assert done.exit_code == 0
@@ -38,9 +39,11 @@ def test_the_key_alone_is_the_one_that_the_lesson_begins_with(own, tmp_path, mon
     assert "new Θ11(1) = 2 − 0.25 × 2 = 1.5" in key
 
 
-def test_the_columns_that_were_taken_are_named(own, tmp_path):
+def test_a_column_of_ones_never_turns_an_input_into_a_target(own, tmp_path):
     np.savez("weights.npz", Theta1=np.ones((2, 3)))
     (tmp_path / "data.csv").write_text("x0,x1,x2,y\n1,0.5,0.2,0\n1,0.1,0.9,1\n", encoding="utf-8")
+    with pytest.raises(ValueError, match="--ignore"):
+        explain(*own, "--key")
     done = explain(*own, "--key", "--ignore", "x0")
     assert "Inputs in data.csv: 'x1', 'x2'. Targets: 'y'." in done.stdout
 
