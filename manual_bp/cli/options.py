@@ -21,31 +21,6 @@ Data = Annotated[
 Lambda = Annotated[
     float, Option("--lambda", metavar="NUMBER", help="The regularisation strength λ.")
 ]
-Label = Annotated[
-    str | None,
-    Option(
-        "--label",
-        metavar="COLUMN",
-        help="The label's column, by name or by number from 1.",
-        show_default="the last",
-    ),
-]
-Ignore = Annotated[
-    str | None,
-    Option(
-        "--ignore",
-        metavar="COLUMNS",
-        help="Columns to leave out, such as name,date, or none.",
-        show_default="a saved index",
-    ),
-]
-Header = Annotated[
-    bool | None,
-    Option(
-        "--header/--no-header",
-        help="Whether the first row names the columns, where that is in doubt.",
-    ),
-]
 Hidden = Annotated[
     str | None,
     Option("--activation", metavar="NAME", help="Hidden units: sigmoid (default), tanh or relu."),

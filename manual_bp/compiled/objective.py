@@ -54,19 +54,16 @@ class Objective:
         self._net, self._schedule, self._shape = net, schedule, (net.n_params,)
         self._X, self._Y = (
             self._native(a) if a.size * self.dtype.itemsize <= _CONVERT_AT_ONCE else a
-            for a in (X, Y)
+            for a in (X.view(), Y.view())  # whose shapes are ours alone
         )
-        in_place = all(
+        self._in_place = all(
             a.dtype == self.dtype and a.flags.c_contiguous and a.flags.aligned
             for a in (self._X, self._Y)
         )
+        self._whole = self._in_place and len(X) <= _SUM_AT_ONCE
         convertible = max(_CONVERT_AT_ONCE // (self.dtype.itemsize * (X.shape[1] + Y.shape[1])), 1)
         self._piece = min(convertible, _SUM_AT_ONCE)
-        self._whole = in_place and len(X) <= _SUM_AT_ONCE
-        self._in_place = in_place
-        self._idle: dict[
-            int, list[Evaluate]
-        ] = {}  # by rows: a plan for each call under way at once
+        self._idle: dict[int, list[Evaluate]] = {}  # for a number of rows, the plans not in use
 
     def __call__(self, flat: ArrayLike, rows: ArrayLike | None = None) -> tuple[float, Array]:
         """With `rows`, a mini-batch: the mean loss of those examples, and the usual penalty."""
@@ -89,13 +86,13 @@ class Objective:
         return Objective, (self._net, self._X, self._Y, self._lam)
 
     def _evaluate(self, flat: Array, X: Array, Y: Array) -> tuple[float, Array]:
+        if len(X) not in self._idle and len(self._idle) >= _BATCH_SIZES:
+            self._idle = {}
+        idle = self._idle.setdefault(len(X), [])
         try:
-            idle = self._idle[len(X)]
             plan = idle.pop()
-        except LookupError:
-            if len(self._idle) >= _BATCH_SIZES:
-                self._idle = {}
-            idle, plan = self._idle.setdefault(len(X), []), self._plan(len(X))
+        except IndexError:
+            plan = self._plan(len(X))
         result = plan(flat, X, Y)
         idle.append(plan)
         return result

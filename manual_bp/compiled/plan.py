@@ -10,12 +10,12 @@ from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
-from manual_bp.compiled import team
 from manual_bp.compiled.native import jit
 from manual_bp.compiled.native.code import CACHE_LINE, WORD
 from manual_bp.compiled.native.tasks import BOARD_WORDS, Field, leader
 from manual_bp.compiled.schedule import Schedule
 from manual_bp.compiled.steps import PANEL, Steps, even_piece
+from manual_bp.compiled.team import team
 from manual_bp.compiled.translation import RUN, block_steps, run_steps
 from manual_bp.core.network import Network
 from manual_bp.primitives import Array
@@ -91,10 +91,8 @@ class Plan:
 
     def _finishing(self, other_sums: list[int]) -> list[Task]:
         numbers = self._keep(np.array([self._lam, self._m], self._dtype))
-        biases, others = (
-            self._edges(run_steps(self._target, kind, other_sums, numbers, self._lam, self._m))
-            for kind in (True, False)
-        )
+        given = self._target, other_sums, numbers, self._lam, self._m
+        biases, others = (self._edges(run_steps(kind, *given)) for kind in (True, False))
         tasks, start = [], 0
         for theta in self._net.thetas:
             units, count = len(theta), theta.size - len(theta)
@@ -111,7 +109,7 @@ class Plan:
         return list(accumulate((len(step) * WORD for step in steps.calls), initial=start))
 
     def _memory(self, size: int) -> int:
-        address = self._keep(np.empty(size + CACHE_LINE, np.uint8))
+        address = self._keep(np.zeros(size + CACHE_LINE, np.uint8))
         return address + -address % CACHE_LINE
 
     def _keep(self, array: Array) -> int:

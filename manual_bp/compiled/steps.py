@@ -76,7 +76,7 @@ class Steps:
 
     def _is_copied(self, A: View, B: View) -> bool:
         """Whether B must go into a panel, or will be read often enough to repay that."""
-        padded = B.base == Field.SCRATCH
+        padded = B.base == Field.SCRATCH and B.strides[1] == self.target.itemsize
         if not (self._by_rows(B) and (padded or self.target.masks)):
             return True
         return A.shape[0] > _FEW_ROWS and not (padded and B.strides[0] <= _NEAR)

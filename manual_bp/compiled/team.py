@@ -2,8 +2,10 @@
 
 import atexit
 import os
+from collections.abc import Callable
 from contextlib import suppress
-from threading import Lock, Thread
+from queue import SimpleQueue
+from threading import Thread
 
 import numpy as np
 
@@ -13,54 +15,33 @@ from manual_bp.compiled.native.tasks import BOARD_WORDS, helper
 
 class _Team:
     def __init__(self) -> None:
-        self.board = np.zeros(BOARD_WORDS, np.int64)
-        self.address, self.stopping = int(self.board.ctypes.data), False
-        self.helpers: list[tuple[Thread, Lock]] = []
+        self._board, self._helpers = np.zeros(BOARD_WORDS, np.int64), list[Thread]()
+        self._address, self._calls = int(self._board.ctypes.data), SimpleQueue[bool]()
 
-    def hire(self, target: Target) -> None:
-        asleep, work = Lock(), helper(target)
+    def wake(self, count: int, target: Target) -> int:
+        """Have this many helpers look at the board, and give its address."""
+        for _ in range(len(self._helpers), count):
+            thread = Thread(target=self._help, args=[helper(target)], name="manual-bp", daemon=True)
+            with suppress(RuntimeError):  # no more threads are allowed, so the caller does more
+                thread.start()
+                self._helpers.append(thread)
+        for _ in range(self._calls.qsize(), count):
+            self._calls.put(True)
+        return self._address
 
-        def serve() -> None:
-            while asleep.acquire() and not self.stopping:
-                work(self.address)
+    def dismiss(self) -> None:
+        """No helper may be inside machine code when the interpreter frees it."""
+        self._calls.put(False)
+        for thread in self._helpers:
+            thread.join()
 
-        thread = Thread(target=serve, name="manual-bp", daemon=True)
-        thread.start()
-        self.helpers.append((thread, asleep))
-
-    def wake(self, count: int) -> None:
-        for _, asleep in self.helpers[:count]:
-            if asleep.locked():
-                with suppress(RuntimeError):  # another caller was quicker
-                    asleep.release()
-
-
-_team = _Team()
-
-
-def wake(count: int, target: Target) -> int:
-    """Have this many helpers look at the board, and give its address."""
-    if len(_team.helpers) < count:
-        with suppress(RuntimeError):  # no more threads may be started, so the caller does more
-            for _ in range(count - len(_team.helpers)):
-                _team.hire(target)
-    _team.wake(count)
-    return _team.address
+    def _help(self, work: Callable[[int], None]) -> None:
+        while self._calls.get():
+            work(self._address)
+        self._calls.put(False)  # for the next helper
 
 
-@atexit.register
-def _stop() -> None:
-    """No helper may be inside machine code when the interpreter frees it."""
-    _team.stopping = True
-    _team.wake(len(_team.helpers))
-    for thread, _ in _team.helpers:
-        thread.join()
-
-
-def _start_afresh() -> None:
-    global _team
-    _team = _Team()
-
-
+team = _Team()
+atexit.register(team.dismiss)
 if hasattr(os, "register_at_fork"):  # a child has none of the threads
-    os.register_at_fork(after_in_child=_start_afresh)
+    os.register_at_fork(after_in_child=team.__init__)  # type: ignore[misc]

@@ -34,7 +34,7 @@ def block_steps(
 
 
 def run_steps(
-    target: Target, biases: bool, other_sums: list[int], numbers: int, lam: float, m: int
+    biases: bool, target: Target, other_sums: list[int], numbers: int, lam: float, m: int
 ) -> Steps:
     """E8 and the penalty on a run of the unrolled weights, which are all `biases` or none.
 

@@ -106,6 +106,13 @@ def test_bad_arguments(arguments, cause):
         mb.Objective(*CASE)(*arguments)
 
 
+def test_reshaping_the_callers_array_changes_nothing():
+    X = CASE.X.copy()
+    objective = mb.Objective(*CASE._replace(X=X))
+    X.resize(X.size, 1, refcheck=False)
+    assert_matches_plain(objective(FLAT), CASE)
+
+
 def test_a_result_is_never_overwritten():
     objective = mb.Objective(*CASE)
     first = objective(FLAT)

@@ -1,5 +1,7 @@
 """The objective among threads, signals and forks, and what it leaves behind."""
 
+import ctypes
+import mmap
 import os
 import shutil
 import subprocess
@@ -94,6 +96,35 @@ for _ in range(8):
 done.set()
 """
     assert run(program) == ["0"] * 8
+
+
+@posix_only
+@pytest.mark.usefixtures("processor")
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_nothing_is_touched_past_the_end_of_an_array(dtype, monkeypatch):
+    """Every array ends where a forbidden page begins, so a fault would end the process."""
+    from manual_bp.compiled.plan import Plan
+
+    def guarded(array):
+        end = array.nbytes + -array.nbytes % mmap.PAGESIZE
+        pages = np.frombuffer(mmap.mmap(-1, end + mmap.PAGESIZE), np.uint8)
+        last = ctypes.c_void_p(pages[end:].ctypes.data), ctypes.c_size_t(mmap.PAGESIZE)
+        assert ctypes.CDLL(None).mprotect(*last, 0) == 0
+        copy = pages[end - array.nbytes : end].view(array.dtype).reshape(array.shape)
+        copy[:] = array
+        return copy
+
+    def memory(plan, size):
+        return plan._keep(guarded(np.full(size, 255, np.uint8)))  # NaN, should any be read
+
+    monkeypatch.setattr(Plan, "_memory", memory)
+    rng = np.random.default_rng(1)
+    for _ in range(100):
+        *sizes, m = np.exp(rng.uniform(0, 5, rng.integers(3, 6))).astype(int).tolist()
+        net, X, Y, _ = build_case(sizes, m, dtype=dtype)
+        cut = schedule.Schedule(1 + m // 2, 2, divided=bool(rng.integers(2)))
+        J, grad = mb.Objective(net, guarded(X), guarded(Y), schedule=cut)(guarded(net.unroll()))
+        assert np.isfinite([J, *grad]).all()
 
 
 def test_it_runs_the_equations_as_they_are_and_writes_no_file(tmp_path):

@@ -4,7 +4,6 @@ Nothing here computes: `a + b` writes an addition, and the body of a `for` runs 
 body of a loop. Addresses are integers, and all strides are in bytes.
 """
 
-import platform
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from manual_bp.compiled.native.jit import Target, compiled
+from manual_bp.compiled.native.jit import PAUSE, Target, compiled
 from manual_bp.compiled.native.lanes import Lanes, intrinsic, splat
 
 WORD, CACHE_LINE = 8, 64  # bytes
@@ -113,9 +112,7 @@ class Code:
 
     def pause(self) -> None:
         """A moment's rest in a loop that waits for another thread."""
-        instruction = {"x86_64": "pause", "amd64": "pause", "aarch64": "isb", "arm64": "isb"}
-        text = instruction.get(platform.machine().lower(), "")
-        self.builder.asm(ir.FunctionType(ir.VoidType(), []), text, "", [], side_effect=True)
+        self.builder.asm(ir.FunctionType(ir.VoidType(), []), PAUSE, "", [], side_effect=True)
 
     def either(self, condition: Int, *branches: Callable[[], Any]) -> list[Any]:
         """Run the first branch if the condition holds, else the second. Each may give a list."""
@@ -148,10 +145,8 @@ class Code:
         """Ask for a cache line that will be read soon. Any address is harmless."""
         signature = ir.FunctionType(ir.VoidType(), [_BYTES, _INT32, _INT32, _INT32])
         function = self.function.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
-        to_read, nearest_cache, data = _INT32(0), _INT32(3), _INT32(1)
-        self.builder.call(
-            function, [self.pointer(ir.IntType(8), address, offset), to_read, nearest_cache, data]
-        )
+        how = _INT32(0), _INT32(3), _INT32(1)  # to be read, into the nearest cache, as data
+        self.builder.call(function, [self.pointer(ir.IntType(8), address, offset), *how])
 
     def filled(self, number: float) -> Lanes:
         return Lanes(self.builder, self.vector([float(number)] * self.target.lanes))
@@ -176,9 +171,8 @@ class Code:
 
         def masked(mask: ir.Value) -> list[Lanes]:
             given = where, _INT32(align), mask, self.vector(None)
-            return [
-                Lanes(self.builder, intrinsic(self.builder, "masked.load", self.vector, *given))
-            ]
+            value = intrinsic(self.builder, "masked.load", self.vector, *given)
+            return [Lanes(self.builder, value)]
 
         return self._access(part, whole, masked)[0]
 

@@ -9,6 +9,10 @@ import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 
+_TRIPLE = llvm.get_process_triple()
+PAUSE = {"x86_64": "pause", "aarch64": "isb", "arm64": "isb"}.get(_TRIPLE.split("-")[0], "")
+
+_modules: list[llvm.ModuleRef] = []  # or Ctrl-C could free one that the engine has just taken
 _compiling = RLock()
 if hasattr(os, "register_at_fork"):  # or a child could inherit LLVM half way through a change
     os.register_at_fork(
@@ -49,7 +53,8 @@ def compiled(function: ir.Function, target: Target) -> int:
     """The function's address, which is good until the process ends."""
     with _compiling:
         engine = _engine(target.features)
-        engine.add_module(llvm.parse_assembly(str(function.module)))
+        _modules.append(llvm.parse_assembly(str(function.module)))
+        engine.add_module(_modules[-1])
         engine.finalize_object()
         return int(engine.get_function_address(function.name))
 
@@ -59,7 +64,7 @@ def _engine(features: str) -> llvm.ExecutionEngine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     llvm.initialize_native_asmparser()
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+    machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(
         llvm.get_host_cpu_name(), features, jit=True
     )
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)

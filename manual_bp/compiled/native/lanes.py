@@ -46,9 +46,6 @@ class Lanes:
     def __rtruediv__(self, other: Operand) -> "Lanes":
         return self.like(other) / self
 
-    def __pow__(self, power: int) -> "Lanes":
-        return self if power == 1 else self * self ** (power - 1)
-
     def __neg__(self) -> "Lanes":
         return self._with(self.builder.fneg(self.value))
 

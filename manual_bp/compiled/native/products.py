@@ -69,6 +69,7 @@ def _tiles(target: Target, tile_rows: int, registers: int) -> int:
     code, step = Code(target, 11), target.lanes * target.itemsize
     C, C_down, A, A_down, A_across, B, B_down, rows, depth, columns, adding = code.arguments
     parts = [None] * (registers - 1) + [code.part(columns - (registers - 1) * target.lanes)]
+    parts_of_B = parts if target.masks else [None] * registers  # then its rows are padded
     for top in code.range(0, rows, tile_rows):
         # Past the last row, that row is done again, to the same result.
         own = [(top + i).at_most(rows - 1) for i in range(tile_rows)]
@@ -77,13 +78,11 @@ def _tiles(target: Target, tile_rows: int, registers: int) -> int:
         sums, offsets = [code.filled(0)] * (tile_rows * registers), [code.integer(0), B]
         for n in code.range(0, depth, 1, sums, offsets):
             k, B_row = offsets
-            b = [
-                code.load(B_row, j * step, part if target.masks else None)
-                for j, part in enumerate(parts)
-            ]
+            b = [code.load(B_row, j * step, part) for j, part in enumerate(parts_of_B)]
             for j in range(0, registers * step, CACHE_LINE):  # the next panel, if B is in place
                 code.prefetch(B_row, registers * step + j)
-            code.prefetch(A_rows[-1] + A_down + CACHE_LINE + (n & 7) * A_down, k)  # the next tile
+            # The next tile's rows in turn, a line ahead, in case A lies column by column.
+            code.prefetch(A_rows[-1] + ((n & 7) + 1) * A_down + CACHE_LINE, k)
             for i, A_row in enumerate(A_rows):
                 a = code.broadcast(A_row, k)
                 for j in range(registers):
