@@ -178,13 +178,9 @@ class Model:
         names, (inputs, _, layout) = column_names(X), self.columns
         if names and inputs:
             return X if names == inputs else X[[names[j] for j in positions(inputs, names)]]
-        if (
-            layout
-            and "-" in layout
-            and np.shape(X)[1:] == (len(layout := layout.replace("y", "")),)
-        ):
+        if layout and set(layout) == {"x", "-"} and np.shape(X)[1:] == (len(layout),):
             table = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
-            return table[:, [role == "x" for role in layout]]  # it still has those left out
+            return table[:, [role == "x" for role in layout]]  # as it was given to `train`
         return X
 
 

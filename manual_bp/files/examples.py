@@ -41,9 +41,11 @@ class Examples:
         learned = model.notation if model else Notation()
         missing = (*learned.missing, *(reading.missing or ()))
 
-        as_text = {*targets[:1], *ids, *self._categories}
-        self._values, found, decimal = table.read(as_text, reading.decimal)
-        self._rows, used = np.arange(len(self._values)), inputs + targets
+        used, as_text = inputs + targets, {*targets[:1], *ids, *self._categories}
+        self._values, found, decimal = table.read(
+            {*used} - self._categories, as_text, reading.decimal
+        )
+        self._rows = np.arange(len(self._values))  # those of the table that are still kept
         texts = {j: cells.with_blanks(found[j], missing) for j in used if j in found}
         decimal = decimal or self._decimal_mark(texts, learned)
         self._decimal = decimal or "."
@@ -54,18 +56,7 @@ class Examples:
             self._values[:, j] = self._parsed[j][text.codes]
         for code in filter(cells.is_number, missing):  # such as -999
             self._values[self._values == cells.number(code, self._decimal)] = np.nan
-
-        self._leave_out(self._units_row(texts), "units, not an example")
-        numbers = self._values if len(used) == table.width else self._values[:, used]
-        self._leave_out(totals_rows(numbers, [self._texts[j] for j in sorted(found)]), "totals")
-        for j in targets:
-            blank = self._blank(j)
-            if 2 * blank.sum() > len(blank):
-                raise ValueError(
-                    f"{table.title(j)!r} is empty in {blank.sum():,} of {len(blank):,} rows. "
-                    "If the labels are in another column, name it with --label."
-                )
-            self._leave_out(np.flatnonzero(blank).tolist(), "no label")
+        self._keep_examples()
 
     def inputs(self) -> Frame:
         (inputs, targets, left_out), table = self._roles, self._table
@@ -126,12 +117,29 @@ class Examples:
             f"{cells.number(doubt, ','):g} with --decimal , and no cell says which."
         )
 
-    def _units_row(self, texts: dict[int, Text]) -> list[int]:
+    def _keep_examples(self) -> None:
+        (inputs, targets, _), table = self._roles, self._table
+        used = inputs + targets
+        self._leave_out(self._units_row(), "units")
+        numbers = self._values if len(used) == table.width else self._values[:, used]
+        self._leave_out(
+            totals_rows(numbers, [self._texts[j] for j in sorted(self._texts)]), "totals"
+        )
+        for j in targets:
+            blank = self._blank(j)
+            if 2 * blank.sum() > len(blank):
+                raise ValueError(
+                    f"{table.title(j)!r} is empty in {blank.sum():,} of {len(blank):,} rows. "
+                    "If the labels are in another column, name it with --label."
+                )
+            self._leave_out(np.flatnonzero(blank).tolist(), "no label")
+
+    def _units_row(self) -> list[int]:
         """A second row of the header has words above every column of numbers."""
         numeric = [j for j in self._roles.inputs if not np.isnan(self._values[1:20, j]).all()]
         if not self._table.names or not np.isnan(self._values[0, numeric]).all():
             return []
-        columns = [texts[j] for j in numeric if j in texts]
+        columns = [self._texts[j] for j in numeric if j in self._texts]
         units = [t for t in columns if t.cells[t.codes[0]] and t.counts[t.codes[0]] == 1]
         return [0] if len(units) > 1 else []
 

@@ -17,6 +17,8 @@ _ANSWERS = {"true", "false", "yes", "no"}  # whose case a spreadsheet changes un
 def read_labels(text: Text, values: Array, decimal: str) -> Array:
     """Numbers if all are numbers, else the text as it stands. `values` is of the distinct cells."""
     read = quantities(text, values, decimal)
+    if read is not None and len(values) > FEW and "None" in text.cells:
+        raise text.error(["None"], "'None' is not a number")
     whole = (values == np.round(values)).all()
     if read is None or np.isnan(values).any() or (whole and any(map(_CODE.fullmatch, text.cells))):
         return _as_words(text)

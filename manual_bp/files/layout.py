@@ -151,8 +151,11 @@ def _count_titles(rows: list[TopRow], examples: list[list[str]], separator: str)
     spanning = [i for i, row in enumerate(top) if _spans(_as_names(row.cells, examples), examples)]
     for i in spanning:
         # Two full rows of words may be names above units. Between spaces, a title fits by chance.
-        full = (separator != " " or not numeric) and all(rows[i].cells[1:])
-        if i == spanning[-1] or (full and (_touches(rows[i], rows[i + 1]) or not numeric)):
+        if i == spanning[-1]:
+            return i
+        chance = separator == " " and numeric and not any(map(is_number, rows[i + 1].cells))
+        full = all(rows[i].cells[1:]) and not chance
+        if full and (_touches(rows[i], rows[i + 1]) or not numeric):
             return i
     # A short row of numbers is a fault to report, not a title.
     return min(len(list(takewhile(_is_mostly_words, top))), len(rows) - 1)

@@ -17,6 +17,7 @@ from manual_bp.files.workbooks import is_workbook, read_sheet
 from manual_bp.primitives import Array
 
 _ONE_CELL = re.compile(r"[^,;|\t]*|[^,;|\t]*\d,\d[^,;|\t]*")
+_ACCENTED = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
 _BYTES_OF_TEXT = 150  # a distinct cell, as a string in a dictionary
 
 
@@ -34,28 +35,12 @@ class Table:
     ) -> None:
         require_memory(4 * len(content) + 200 * content.count(b"\n"), "Reading it")
         self.notes: list[str] = []
-        separator = reading.separator
-        self.in_workbook, self.encoding = is_workbook(content), None
-        if self.in_workbook:
-            (text, others), separator = read_sheet(content, reading.sheet), ","
-            self.notes += [f"Left out the other sheets: {listing(others)}."] * bool(others)
-        elif reading.sheet:
-            raise ValueError("--sheet is for workbooks, and this is text.")
-        else:
-            text, self.encoding = decode(content, reading.encoding, learned.encoding)
-            if (
-                self.encoding
-                and not reading.encoding
-                and (word := re.search(r"\w*[^\0-\x7f]\w*", text))
-            ):
-                self.notes.append(f"It is not UTF-8, and was read as {self.encoding}: {word[0]!r}.")
+        self.in_workbook = is_workbook(content)
+        text, self.encoding = self._text(content, reading, learned)
         lines = as_lines(text)
-        if (
-            learned.decimal == ","
-            and learned.separator != " "
-            and all(map(_ONE_CELL.fullmatch, lines[:SAMPLE_ROWS]))
-        ):
-            separator = separator or ";"  # a single column, whose commas separate nothing
+        separator = "," if self.in_workbook else reading.separator
+        if learned.decimal == "," and all(map(_ONE_CELL.fullmatch, lines[:SAMPLE_ROWS])):
+            separator = separator or learned.separator  # one column: its commas separate nothing
         self.separator = separator = separator or find_separator(lines)
         if separator != " " and '"' in text and f'{separator} "' in text:
             lines = [line.replace(f'{separator} "', f'{separator}"') for line in lines]
@@ -92,12 +77,15 @@ class Table:
         return not any(row[j] for row in self._sample if row[j:]) and not any(self.column(j))
 
     def read(
-        self, as_text: Collection[int], decimal: str | None
+        self, numeric: Collection[int], as_text: Collection[int], decimal: str | None
     ) -> tuple[Array, dict[int, Text], str | None]:
-        """The columns of plain numbers, the others as text, and the decimal mark if it is known."""
+        """The columns of plain numbers, the others as text, and the decimal mark if it is known.
+
+        Only the columns that may be `numeric` have a say in the mark.
+        """
         sample = list(zip(*(row for row in self._sample if len(row) == self.width), strict=True))
         sample = sample or [("",)] * self.width
-        decimal = decimal or decimal_mark(sample)[0]
+        decimal = decimal or decimal_mark(sample[j] for j in sorted(numeric))[0]
         lines, commas = self._lines, False
         # Where a point may mark thousands, numbers cannot be taken at face value.
         plain = decimal == "." or not any("." in line for line in lines)
@@ -128,6 +116,21 @@ class Table:
             found[j] = text.respelled(cells)
         return values, found, decimal
 
+    def _text(
+        self, content: bytes, reading: ReadingOptions, learned: Notation
+    ) -> tuple[str, str | None]:
+        if self.in_workbook:
+            text, others = read_sheet(content, reading.sheet)
+            if others:
+                self.notes.append(f"Left out the other sheets: {listing(others)}.")
+            return text, None
+        if reading.sheet:
+            raise ValueError("--sheet is for workbooks, and this is text.")
+        text, encoding = decode(content, reading.encoding, learned.encoding)
+        if encoding and not reading.encoding and (word := _ACCENTED.search(text)):
+            self.notes.append(f"It is not UTF-8, and was read as {encoding}: {word[0]!r}.")
+        return text, encoding
+
     def _split(self, lines: list[str], texts: Collection[int]) -> tuple[Array, dict[int, Text]]:
         require_memory(_BYTES_OF_TEXT * len(texts) * len(lines), "Reading it")
         indexes = {j: numbering() for j in texts}
@@ -150,11 +153,8 @@ class Table:
         if has_comments:
             hashed = [i for i, line in enumerate(lines) if line[:1] == "#"]
             leave_out([i for i in hashed if self._is_comment(lines[i])], "comments")
-        if (
-            self.names
-            and is_word(self.names[-1])
-            and (header := self._all_lines[self._start - 1]) in lines
-        ):
+        header = self._all_lines[self._start - 1]
+        if self.names and is_word(self.names[-1]) and header in lines:
             leave_out([i for i, line in enumerate(lines) if line == header], "the header again")
         footer: list[int] = []
         for i in reversed(range(len(lines))):
@@ -163,14 +163,15 @@ class Table:
                     break
                 footer.insert(0, i)
         leave_out(footer, "below the table")
-        self._padding = padding if self.width > 1 else " \t\n"
-        self._lines = [line for line in lines if line.strip(self._padding) or line == '"\n']
+        if self.width == 1 or '"\n' in lines:  # quotes alone are an empty cell, or close one
+            padding = padding.strip('"')
+        self._padding, self._lines = padding, [line for line in lines if line.strip(padding)]
         if not self._lines:
             raise ValueError("There are no examples below the header.")
 
     @cached_property
     def _line_numbers(self) -> Array:
-        return np.flatnonzero([bool(s.strip(self._padding)) or s == '"\n' for s in self._body]) + 1
+        return np.flatnonzero([bool(line.strip(self._padding)) for line in self._body]) + 1
 
     def _is_comment(self, line: str) -> bool:
         if line.count('"') % 2:  # it may close a cell of several lines

@@ -1,10 +1,10 @@
 """From a table's bytes to lines of text, and from lines to cells."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
@@ -18,36 +18,40 @@ _WESTERN = "cp1252"
 _CODE_PAGES = ["gbk", "cp1251", "shift_jis", "cp949", "big5", "cp1250", "cp1254", _WESTERN]
 # Western words have their accents among plain letters. Other scripts, read as Western, do not.
 _GARBLED = re.compile(
-    r"(?<![a-zA-Z])[À-ÿ][^\0-\x7f]|[^\0-\x7f]{3}|[À-ÿ][¡-¿]|[a-zA-Z][£¥³¹¿¾¼][a-z]|[ýþðÝÞÐ\0]|[¡-¯±-¿][À-ÿ]"
+    r"""(?<![a-zA-Z]) [À-ÿ][^\0-\x7f] | [^\0-\x7f]{3} | [À-ÿ][¡-¿] | [¢-¯±-¾][À-ÿ]  # CJK, Cyrillic
+    | [a-zA-Z][£¥³¹¿¾¼][a-z] | [ýþðÝÞÐ]  # Polish, Czech, Turkish""",
+    re.VERBOSE,
 )
 
 
 def decode(content: bytes, asked: str | None, learned: str | None) -> tuple[str, str | None]:
     """The text, and its encoding unless that is Unicode."""
-    from charset_normalizer import from_bytes
-
     if asked:
         try:
             return content.decode(asked).removeprefix("\ufeff"), asked
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"It cannot be read with --encoding {asked}: {error}.") from None
-    order = [*_UNICODE, codecs.lookup(learned or _WESTERN).name.replace("-", "_")]
-    matches = from_bytes(content, threshold=np.inf, cp_isolation=order)
-    match = min(matches, key=lambda match: order.index(match.encoding), default=None)
-    text, unicode = str(match or ""), bool(match and match.encoding in _UNICODE)
-    if "\0" in text or (b"\0" in content and not match):
+    if content.isascii() and b"\0" not in content:  # most files, which need no search
+        return content.decode(), None
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(content, threshold=np.inf, cp_isolation=_UNICODE)
+    match = min(matches, key=lambda match: _UNICODE.index(match.encoding), default=None)
+    encoding = None if match else learned or _WESTERN
+    text = content.decode(encoding, "replace") if encoding else str(match)
+    if "\0" in text:
         raise ValueError(
             "It has NUL bytes, so it is not a table in text; nor is it a workbook, .mat or .npz. "
             "If it is UTF-16 with no byte-order mark, use --encoding utf-16-le."
         )
-    if not match or not (unicode or learned or not _GARBLED.search(text)):
+    if (encoding and "\ufffd" in text) or (encoding == _WESTERN and _GARBLED.search(text)):
         raise ValueError(_which_encoding(content))
-    return text, None if unicode else learned or _WESTERN
+    return text, encoding
 
 
 def _which_encoding(content: bytes) -> str:
-    words = re.findall(rb"[^\0-@]*[\x80-\xff][^\0-@]*", content[: 2**16] or content)
-    sample, readings = b" ".join(list(dict.fromkeys(words))[:3]), []
+    words = (word[0] for word in re.finditer(rb"[^\0-@]+", content) if not word[0].isascii())
+    sample, readings = b" ".join(dict.fromkeys(islice(words, 3))), []
     for encoding in _CODE_PAGES:
         with suppress(UnicodeError):
             content.decode(encoding)
@@ -56,6 +60,7 @@ def _which_encoding(content: bytes) -> str:
 
 
 def as_lines(text: str) -> list[str]:
+    text = text.removesuffix("\x1a")  # as DOS ends a file
     return io.StringIO(normalize("NFC", text), newline=None).readlines()
 
 

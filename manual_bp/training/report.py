@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from manual_bp.core.encoding import with_reasons
-from manual_bp.core.frames import Frame
+from manual_bp.core.frames import Frame, as_quantities
 from manual_bp.core.model import Model
 from manual_bp.core.names import counted, listing
 from manual_bp.core.network import dashed
@@ -59,6 +59,7 @@ def outcome(model: Model, examples: Data) -> dict[str, Any]:
 def _baseline(model: Model, seen: Array, held: Array) -> dict[str, Any]:
     """The score of the best guess that ignores the inputs."""
     if model.classes is None:
+        seen, held = as_quantities(seen), as_quantities(held)
         error = float(np.sqrt(np.mean((held - seen.mean(axis=0)) ** 2)))
         return {"guess": seen.mean(axis=0).tolist(), "accuracy": None, "rms_error": error}
     seen, held = (y.argmax(axis=1) if y.ndim > 1 else y for y in (seen, held))

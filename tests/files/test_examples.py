@@ -50,6 +50,10 @@ def test_a_table_of_words_alone(read, separator, header):
     assert (column(data), data.y.tolist()) == (["sun", "rain"] * 2, ["no", "yes"] * 2)
 
 
+def test_an_ignored_column_has_no_say_in_the_decimal_mark(read):
+    assert column(read("v;a;b;y\n1.2;4.500;1,5;0\n", ignore="v")) == [4500]
+
+
 def test_a_late_decimal_comma_decides_for_the_whole_file(read):
     assert column(read("a;b;y\n" + "4.500;1;0\n" * 70 + "950;1,5;1\n")) == [4500] * 70 + [950]
 

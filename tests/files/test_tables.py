@@ -46,6 +46,7 @@ SAVED_AS = {
     "currency": lambda text: text.replace("2000", '"$2,000.00"').replace("-3.25", "(3.25)"),
     "euros": lambda text: text.replace(",", ";").replace(".", ",").replace("2000", "2.000 €"),
     "percent": lambda text: re.sub("(?m)^([-.\\d]+)", lambda n: f"{100 * float(n[0])}%", text),
+    "dos": lambda text: text.rstrip() + "\x1a",
     "a stray separator": lambda text: text.replace("dog", "dog,,"),
     "excel's hint": lambda text: "sep=;\n" + text.replace(",", ";"),
 }
@@ -123,8 +124,9 @@ def test_no_example_of_a_bare_file_is_lost(tmp_path_factory, rows, separator):
         ("<6,control\n" * 15 + "8,pilot\n" * 30, None, 45),
         ("x,,a\n" * 40 + "z,1.5,b\n" * 9, None, 49),
         ("5\t" * 50 + "7\n" + ("5\t\t" * 25 + "7\n") * 30, None, 31),
+        ('bag count\n"1 and 2" 5\n' + '"1 and 2" 6\n' + "3 4\n" * 30, ("bag",), 32),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_text_does_not_hide_the_layout(read, text, names, rows):
     data = read(text)
@@ -181,6 +183,7 @@ def test_true_and_false_are_inputs(read):
         ("0,5,7,0\n1,6,8,1\n2,4,9,0\n3,3,2,1\n", "Column 1 counts the rows"),
         ("a,y\n" + "1,cat\n" * 5 + "2,Cat\n", "'Cat' is elsewhere spelled 'cat'"),
         ("y,a,id\n0,5,1\n1,6,2\n", "The last column, 'id', is an id"),
+        ("a,y\n5,None\n" + "".join(f"5,{i}.5\n" for i in range(31)), "Row 2, .*'None' is not"),
         ("a,a,y\n1,2,0\n", "2 columns are called 'a'"),
         ("1\n2\n", "needs a column of inputs"),
         ("a,b,y\n", "no examples below the header"),
