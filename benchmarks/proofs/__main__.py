@@ -1,4 +1,4 @@
-"""python -m benchmarks.proofs: check the proof against every mutant. It fails if one survives."""
+"""python -m benchmarks.proofs: check the proof against every mutant. Exit 1 on a survivor."""
 
 import sys
 from collections import Counter
@@ -13,6 +13,15 @@ from manual_bp.proofs.any_depth import MATHEMATICS, Rejected, check
 from manual_bp.proofs.translation import Untranslatable
 
 SIZES, EXAMPLES = (3, 4, 2, 5, 3), 6  # unequal, so that a wrong axis shows
+
+# These are the same function of real numbers, so the theorem is true of them.
+EQUIVALENT = {
+    "a[l] = units.g(z[l]) if (l != L) else units.output(z[l])",
+    "if (l != 1):",
+    "m = len((Y))",
+    "e = exp(z - (row_sum)(z))",
+    "return ((y - h)) ** 2 / 2",
+}
 
 
 def numbers(equations: ModuleType, variants: ModuleType) -> np.ndarray:
@@ -47,7 +56,7 @@ def in_coq(modules: list[ModuleType], mathematics: Path) -> str:
 
 
 def main() -> None:
-    counts = Counter()
+    counts, survivors = Counter(), []
     with TemporaryDirectory() as name:
         mathematics = Path(name)
         check(mathematics, MATHEMATICS)
@@ -58,11 +67,14 @@ def main() -> None:
                 modules = mutants.load(mutant, Path(copies))
                 coq, numpy = in_coq(modules, mathematics), in_numpy(modules)
             counts[coq, numpy] += 1
+            if coq == "PROVED" and mutant.wrong not in EQUIVALENT:
+                survivors.append(str(mutant))
             print(f"{coq:15} {numpy:14} {mutant}", flush=True)
     print(f"\n{counts.total()} mutants")
     for (coq, numpy), count in sorted(counts.items()):
         print(f"{coq:15} {numpy:14} {count}")
-    sys.exit(any(coq == "PROVED" for coq, _ in counts))
+    if survivors:
+        sys.exit("\n".join(["Proved, and not known to be equivalent:", *survivors]))
 
 
 if __name__ == "__main__":
