@@ -1,7 +1,6 @@
 """python -m benchmarks.grading [folder | canvas]"""
 
 import csv
-import os
 import subprocess
 import sys
 import time
@@ -42,19 +41,17 @@ def main(forms):
     every = [case for style in TEMPLATES for case in cases(style, 2, 20, 1, 10)]
     work = {f"student{n}": case for n, case in enumerate(every[:STUDENTS])}
     expected = {name: "wrong" if case.planted else "correct" for name, case in work.items()}
-    print("| Class | Rows | Right verdicts | Seconds | CPU seconds |", "| ---" * 5 + " |", sep="\n")
+    print("| Class | Rows | Right verdicts | Seconds |", "| ---" * 4 + " |", sep="\n")
     for form in forms:
         with TemporaryDirectory() as scratch:
             marks = Path(scratch, "marks.csv")
             command = ["check", form(Path(scratch), work), "--csv", marks]
-            start, before = time.perf_counter(), os.times()
+            start = time.perf_counter()
             subprocess.run([sys.executable, "-m", "manual_bp", *command], stdout=subprocess.DEVNULL)
-            seconds, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
+            seconds = time.perf_counter() - start
             rows = list(csv.DictReader(marks.read_text("utf-8-sig").splitlines(keepends=True)))
         right = sum(row["verdict"] == expected[row["student"]] for row in rows)
-        print(
-            f"| {form.__name__} | {len(rows)} | {right} | {seconds:.0f} | {cpu:.0f} |", flush=True
-        )
+        print(f"| {form.__name__} | {len(rows)} | {right} | {seconds:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from manual_bp.checker.options import Options
 from manual_bp.checker.recognise.exchange import Failure
 from manual_bp.checker.rendering import printable
 from manual_bp.checker.report import Report
+from manual_bp.checker.running.forking import sharing_imports
 from manual_bp.checker.running.source import SUFFIXES, read_source
 
 __all__ = [
@@ -23,4 +24,5 @@ __all__ = [
     "check_file",
     "printable",
     "read_source",
+    "sharing_imports",
 ]

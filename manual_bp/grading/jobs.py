@@ -4,7 +4,7 @@ import os
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 
-from manual_bp.checker import Failure, Options, Report, check_file
+from manual_bp.checker import Failure, Options, Report, check_file, sharing_imports
 from manual_bp.grading.contents import Code, is_code
 from manual_bp.grading.marks import Judged, Mark
 from manual_bp.grading.roster import Student
@@ -22,13 +22,14 @@ from manual_bp.machine import cores
 MAX_JUDGED = 8  # files of one student, so that a whole repository cannot hold up the class
 _DEAF = (signal.SIGINT, signal.SIG_IGN)
 _interrupted = Event()
+_until_exit = ExitStack()
 
 
 def mark_all(students: Sequence[Student], options: Options, jobs: int | None) -> Iterator[Mark]:
     """In the order given. Each job is a judge of ours, with a child process for each file."""
     jobs, done = min(jobs or cores(), len(students)), 0
     if jobs > 1:
-        pool = ProcessPoolExecutor(jobs, get_context("spawn"), signal.signal, _DEAF)
+        pool = ProcessPoolExecutor(jobs, get_context("spawn"), _start_job)
         try:
             with suppress(BrokenExecutor):  # the system ended a job; the rest go one at a time
                 for mark in pool.map(partial(_job, options=options), students):
@@ -36,7 +37,13 @@ def mark_all(students: Sequence[Student], options: Options, jobs: int | None) ->
                     yield mark
         finally:
             pool.shutdown(cancel_futures=True)
-    yield from (_mark(student, options) for student in students[done:])
+    with sharing_imports():
+        yield from (_mark(student, options) for student in students[done:])
+
+
+def _start_job() -> None:
+    signal.signal(*_DEAF)
+    _until_exit.enter_context(sharing_imports())
 
 
 def _job(student: Student, options: Options) -> Mark:

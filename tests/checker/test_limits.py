@@ -1,18 +1,37 @@
+import os
 import sys
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
 from manual_bp.checker.running.child import MARK, Child, Stopped, ending
+from manual_bp.checker.running.forking import sharing_imports
+
+PROGRAM = f"""import os, subprocess, sys, time
+MARK = {MARK.decode()!r}
+if __name__ == "__main__":
+    input()
+    exec(open("code.txt", encoding="utf-8").read())
+"""
+
+
+@pytest.fixture(scope="module", params=[nullcontext, sharing_imports])
+def program(request, tmp_path_factory):
+    """The folder of a module that is started afresh, or forked, for each child."""
+    (folder := tmp_path_factory.mktemp("program")).joinpath("obey.py").write_text(PROGRAM)
+    with request.param():
+        yield folder
 
 
 @pytest.fixture
-def child(tmp_path):
+def child(program, tmp_path):
     def child(code, seconds=30, megabytes=500):
-        start = f"import os, subprocess, sys, time; MARK = {MARK.decode()!r}; input()\n"
-        command = [sys.executable, "-u", "-c", start + code]
-        return closing(Child(command, tmp_path, seconds, megabytes))
+        (tmp_path / "code.txt").write_text(code, encoding="utf-8")
+        path = os.pathsep.join([str(program), str(Path(__file__).parents[2])])
+        command = [sys.executable, "-u", "-m", "obey"]
+        return closing(Child(command, tmp_path, seconds, megabytes, PYTHONPATH=path))
 
     return child
 
@@ -54,6 +73,15 @@ def test_its_children_are_ended(then, child):
             if orphan.status() != psutil.STATUS_ZOMBIE:
                 psutil.wait_procs([orphan], 0.05)
         assert orphan.status() == psutil.STATUS_ZOMBIE
+
+
+def test_each_child_starts_clean(child):
+    code = "import numpy; print(MARK, vars(sys).setdefault('n', os.getpid()), numpy.random.rand())"
+    replies = []
+    for _ in range(2):
+        with child(code) as running:
+            replies.append(running.ask(b"\n").split())
+    assert len({*replies[0], *replies[1]}) == 4
 
 
 def test_a_windows_crash_is_named_signed_or_not():

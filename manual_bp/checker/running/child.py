@@ -9,16 +9,19 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
+from typing import Any
 
 import psutil
 
 from manual_bp.checker.recognise.exchange import Stopped
+from manual_bp.checker.running.forking import forked
 
 MARK = b"@manual-bp@"  # starts a reply; all other output is the submission's own
 _MAX_OUTPUT = 32 * 2**20  # in one call
 _MAX_FILE = 256 * 2**20
 _PIPE_SIZE = 4096
 _GLANCE = 0.03  # seconds between looks at its memory
+_CENSUS = 0.5  # seconds between looks for its children, which go through every process
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # Windows would otherwise give a pipe its legacy code page, which has no δ.
 _UTF8 = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"}
@@ -37,25 +40,29 @@ class Child:
         self, command: list[str], folder: Path, seconds: float, megabytes: float, **env: str
     ) -> None:
         self.folder, self.seconds, self.megabytes = str(folder), seconds, megabytes
-        self._waited = self._glanced = 0.0
+        self._waited = self._glanced = self._counted = 0.0
         self._last_words = b""
         self._replies: SimpleQueue[bytes | Stopped | None] = SimpleQueue()
         settings = dict.fromkeys(_ONE_THREAD, "1") | dict.fromkeys(_TEMPORARY, self.folder) | _UTF8
-        self._process = psutil.Popen(
+        env = os.environ | settings | env
+        self._process: Any = forked(command, folder, env) or subprocess.Popen(
             command,
             cwd=folder,
-            env=os.environ | settings | env,
+            env=env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        self._born = self._process.create_time()
-        if psutil.LINUX:  # these hold even if we are killed first
-            with suppress(psutil.Error, OSError):
-                self._process.rlimit(psutil.RLIMIT_CORE, (0, 0))
-                self._process.rlimit(psutil.RLIMIT_FSIZE, (_MAX_FILE, _MAX_FILE))
-                self._process.rlimit(psutil.RLIMIT_CPU, (int(min(4 * seconds, 1e9)) + 10,) * 2)
+        self._family: list[psutil.Process] = []  # itself first
+        self._born = 0.0
+        with suppress(psutil.Error, OSError):  # it may have ended already
+            self._family.append(own := psutil.Process(self._process.pid))
+            self._born = own.create_time()
+            if psutil.LINUX:  # these hold even if we are killed first
+                own.rlimit(psutil.RLIMIT_CORE, (0, 0))
+                own.rlimit(psutil.RLIMIT_FSIZE, (_MAX_FILE, _MAX_FILE))
+                own.rlimit(psutil.RLIMIT_CPU, (int(min(4 * seconds, 1e9)) + 10,) * 2)
         Thread(target=self._read, daemon=True).start()
 
     def ask(self, request: bytes) -> bytes:
@@ -89,9 +96,12 @@ class Child:
         self._waited += seconds
         if self._waited > self.seconds:
             raise Stopped(f"It ran past the time limit of {self.seconds:g} seconds.")
+        if self._waited > self._counted + _CENSUS:
+            self._counted = self._waited
+            self._find_family()
         if self._waited > self._glanced + _GLANCE:
             self._glanced, used = self._waited, 0
-            for process in self._family():
+            for process in self._family:
                 with suppress(psutil.Error):
                     used += process.memory_info().rss
             if used > self.megabytes * 2**20:
@@ -115,13 +125,13 @@ class Child:
             flood = Stopped("It floods its output; print less.") if room <= 0 else None
             self._replies.put(flood)
 
-    def _family(self) -> list[psutil.Process]:
-        with suppress(psutil.Error):
-            return [self._process, *self._process.children(recursive=True)]
-        return []
+    def _find_family(self) -> None:
+        with suppress(psutil.Error, IndexError):
+            self._family[1:] = self._family[0].children(recursive=True)
 
     def _kill(self) -> None:
-        family = self._family()
+        self._find_family()
+        family = list(self._family)
         if sys.platform != "win32":
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -138,7 +148,7 @@ class Child:
     def _death(self) -> str:
         try:
             status = self._process.wait(1)
-        except psutil.TimeoutExpired:
+        except subprocess.TimeoutExpired:
             return "It closed its output."
         words = self._last_words.decode(errors="replace")[:200]
         return f"Its process {ending(status)}." + (f" Its last output: {words}" if words else "")
