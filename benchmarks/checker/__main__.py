@@ -17,7 +17,7 @@ from benchmarks.checker.cases import cases, harness
 from benchmarks.checker.templates import TEMPLATES
 from manual_bp.checker.options import Options
 from manual_bp.checker.recognise.judging.calibration import calibrate
-from manual_bp.checker.recognise.judging.comparison import Tolerance, agree
+from manual_bp.checker.recognise.judging.model import COST
 from manual_bp.checker.recognise.judging.survey import Survey
 from manual_bp.checker.recognise.octave import octave_file
 from manual_bp.terminal import progress_bar
@@ -32,16 +32,12 @@ def as_functions(submission):
     Code that returns no cost is given the true one.
     """
     rng = np.random.default_rng(0)
-    calibration = calibrate(submission, Options(), rng)
-    model, subject = calibration.models[0], calibration.subject
-    problem, _ = min(
-        Survey(calibration, rng).samples,
-        key=lambda s: (
-            agree(s.result, model(s.problem), Tolerance()),
-            not s.problem.lam,
-            sum(s.problem.sizes),
-        ),
-    )
+    survey = Survey(calibrate(submission, Options(), rng), Options(), rng)
+    subject, variant = survey.subject, survey.model.variant
+    problem = min(
+        survey.samples,
+        key=lambda s: (not survey.wrong_parts(s), not s.problem.lam, sum(s.problem.sizes)),
+    ).problem
     net = mb.Network(problem.thetas)
 
     def at(x):
@@ -49,10 +45,13 @@ def as_functions(submission):
 
     def f(x):
         if subject.cost:
-            return subject(at(x)).cost
-        return float(forward.cost(at(x).thetas, problem.X, problem.Y, problem.lam, model.variant))
+            return subject(at(x)).parts[COST].item()
+        return float(forward.cost(at(x).thetas, problem.X, problem.Y, problem.lam, variant))
 
-    return f, lambda x: mb.unroll(subject(at(x)).grads), net.unroll()
+    def grad(x):
+        return mb.unroll([part for l, part in subject(at(x)).parts.items() if l != COST])
+
+    return f, grad, net.unroll()
 
 
 def faults():

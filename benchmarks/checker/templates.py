@@ -91,8 +91,11 @@ def <name: nnCostFunction>(<arguments: params, n_in, n_hidden, n_labels, X, y, l
         ("bias-regularised", {"pull": "T", "penalised": "T"}),
         ("first-row-exempt", {"pull": "np.r_[0 * T[:1], T[1:]]", "penalised": "T[1:]"}),
         ("bias-gets-lambda", {"pull": "np.c_[np.ones(len(T)), T[:, 1:]]"}),
-        ("missing-regularisation", {"penalty": "0"}),
-        ("missing-regularisation", {"penalty": "0", "cost_penalty": "0"}),
+        ("missing-regularisation", {"penalty": "0", "pull": None}),
+        (
+            "missing-regularisation",
+            {"penalty": "0", "cost_penalty": "0", "pull": None, "penalised": None},
+        ),
         ("regularisation-scale", {"cost_penalty": "lam / 2 * m"}),
         ("regularisation-scale", {"penalty": "lam / (2 * m)"}),
         ("regularisation-scale", {"penalty": "2 * lam / m", "cost_penalty": "lam / m"}),

@@ -21,7 +21,7 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class Options:
-    """None means "work it out". docs/check.md describes each field."""
+    """None means "work it out". docs/courses.md describes each field."""
 
     function: str | None = None
     cost: str | None = None
@@ -46,7 +46,7 @@ class Options:
         for name, choices in CHOICES.items():
             if (given := getattr(self, name)) not in (None, *choices):
                 raise ValueError(f"{name} must be one of {', '.join(choices)}, not {given!r}.")
-        if not self.variants:
+        if not self.allowed():
             known = "; ".join(" + ".join(variant[1:]) for variant in UNITS if variant[0] == "relu")
             raise ValueError(
                 f"No network has hidden={self.hidden!r}, output={self.output!r} and "
@@ -61,11 +61,10 @@ class Options:
         if not (self.seconds > 0 and self.megabytes > 0 and self.seed >= 0):
             raise ValueError("The limits must be above zero, and the seed zero or more.")
 
-    @property
-    def variants(self) -> list[Variant]:
+    def allowed(self, course: Sequence[str] = ("", "", "")) -> list[Variant]:
+        """The variants to try, those of the `course` first; if `strict`, those alone."""
         wanted = (self.hidden, self.output, self.loss)
-        return [
-            variant
-            for variant in UNITS
-            if all(want in (None, part) for want, part in zip(wanted, variant, strict=True))
-        ]
+        found = [v for v in UNITS if all(w in (None, x) for w, x in zip(wanted, v, strict=True))]
+        odd = {v: sum(c not in ("", x) for c, x in zip(course, v, strict=True)) for v in found}
+        found.sort(key=odd.__getitem__)
+        return [v for v in found if not self.strict or odd[v] == odd[found[0]]]

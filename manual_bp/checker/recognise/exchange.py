@@ -6,7 +6,7 @@ Across a process boundary these travel as JSON. None of them holds an expected v
 import base64
 import json
 from dataclasses import dataclass, field, is_dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,11 +15,8 @@ from manual_bp.primitives import Array
 Variant = tuple[str, str, str]  # hidden, output, loss
 Form = dict[str, str]  # one way to call a function: a value for each of its style's conventions
 
-# Marks on the scale of Failure.progress, which otherwise counts lines.
-RAN = 10**12  # the forward pass got through
-CERTAIN = 10**15  # no other way of calling would avoid this error
-
-LEARNING_RATE = 0.5  # the α given to a function that takes a whole training step
+ADAPTER = "adapter"  # the name of a function that was written for us to call
+LEARNING_RATE = 0.5  # the α given to a function that updates
 
 
 class Stopped(Exception):
@@ -35,6 +32,9 @@ class Problem:
     Y: Array
     lam: float
     variant: Variant
+    biases: bool = True  # if not, column 0 of each Θ is zero, and the code never sees it
+    integers: bool = False  # X is passed as integers
+    calls: int = 1  # how often one instance is asked; the last answer counts
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -43,6 +43,13 @@ class Problem:
     @property
     def m(self) -> int:
         return len(self.X)
+
+    def matrices(self) -> list[Array]:
+        """The Θ as the code is given them, and `inputs` its X: copies."""
+        return [(theta if self.biases else theta[:, 1:]).copy() for theta in self.thetas]
+
+    def inputs(self) -> Array:
+        return self.X.astype(int if self.integers else float)
 
 
 @dataclass(frozen=True)
@@ -54,17 +61,16 @@ class Candidate:
     style: str
     language: str
     conventions: dict[str, dict[str, str]]  # convention -> value -> the same in words
-    hidden: str  # the likeliest activation and output
-    output: str
-    loss: str  # its course's, or empty if the course has several
+    units: list[str]  # its course's hidden, output and loss; "" where the course has several
+    required: list[str]  # "cost" and "penalty", if its course asks for them
     penalised: bool  # it takes λ
     sure: bool  # every argument was recognised
-    promising: bool  # its name says that it computes a gradient or a cost
+    promising: bool  # and its name says that it computes a gradient or a cost
     helper: bool  # it may give the cost, but is not itself to be judged
     depths: list[int]  # how many Θ it might take
     binary: str  # that it handles only one output is "likely", "possible" or "no excuse"
     declared: list[int]  # the sizes that it would fix, if it fixes them
-    numbers: list[int]  # the whole numbers written in it
+    fixes: list[str]  # "sizes" and "m", if exercise 4's are written in it
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,16 @@ class Failure:
     message: str
     where: str = ""
     source: str = ""
-    progress: int = 0  # the further a call got, the likelier that it was made in the right way
+    certain: bool = False  # no other way of calling would avoid it
+
+
+class Assignment(NamedTuple):
+    """A line of the user's, and a value that it gave to a variable."""
+
+    line: int
+    where: str
+    text: str
+    value: Array
 
 
 @dataclass
@@ -84,13 +99,12 @@ class Answer:
     costs: dict[str, float] = field(default_factory=dict)
     gradients: dict[str, list[Array]] = field(default_factory=dict)
     h: Array | None = None
-    mutated: bool = False  # it changed the parameters
-    touched: bool = False  # it changed X or y
     failure: Failure | None = None
     misfit: str = ""  # arrays came back, but not in the shape of a gradient
+    flaws: dict[str, str] = field(default_factory=dict)  # mistakes seen on the spot, and a test
     script: list[str] = field(default_factory=list)  # the call, as a user would write it
     layers: dict[str, list[str]] = field(default_factory=dict)  # expressions for each ∂J/∂Θ
-    unchanged: str = ""  # the assertion that the parameters survived
+    assigned: list[Assignment] = field(default_factory=list)  # Octave's, in order
 
 
 class Submission(Protocol):

@@ -9,26 +9,23 @@ from pathlib import Path
 
 import numpy as np
 
-from manual_bp.checker.recognise.exchange import (
-    CERTAIN,
-    RAN,
-    Answer,
-    Candidate,
-    Failure,
-    Form,
-    Problem,
-    Stopped,
-)
-from manual_bp.checker.recognise.program import Program, is_library
+from manual_bp.checker.recognise.exchange import Answer, Candidate, Failure, Form, Problem, Stopped
+from manual_bp.checker.recognise.program import LIBRARIES, Program
 from manual_bp.checker.recognise.styles import STYLES
-from manual_bp.checker.recognise.styles.base import Misfit, Style
+from manual_bp.checker.recognise.styles.base import Style
+from manual_bp.checker.recognise.styles.results import Misfit
 
-_CERTAIN = (NameError, ImportError, SyntaxError, SystemExit, EOFError, MemoryError, RecursionError)
-_OLD = {
+_CERTAIN = (NameError, ImportError, SyntaxError, SystemExit, EOFError)
+_ADVICE = {
     "'xrange'": "That is Python 2; use range.",
-    "as_matrix": "pandas has removed it; use .to_numpy().",
     "Missing parentheses": "That is Python 2.",
+    "'iteritems'": "That is Python 2; use items.",
+    "as_matrix": "pandas has removed it; use .to_numpy().",
     "only 0-dimensional arrays": "NumPy no longer turns an array into a number; use .item().",
+    "module 'numpy' has no": "NumPy has removed it.",
+    "was removed in the NumPy": "",
+    "EOFError": "It waits for input from the keyboard.",
+    "SystemExit": "It calls exit().",
 }
 
 
@@ -41,21 +38,18 @@ class Harness:
         named: Sequence[str | None] = (),
         styles: Sequence[type[Style]] = STYLES,
     ) -> None:
-        self.program = program
         found = [style for kind in styles for style in kind.find(program)]
         found = [s for s in found if s.promise or set(named) & {s.name, *s.name.split(".")}]
         # `regularized(...)` that builds on `gradient(...)` is the later word.
         best = {s.name: s.promise for s in sorted(found, key=lambda s: s.promise)}
-        for style in found:
-            if style.promise and style.sure and re.search("reg|grad|cost", style.name, re.I):
-                called = [
-                    p for name, p in best.items() if name != style.name and style.mentions(name)
-                ]
-                style.promise = max([style.promise, *(p + 1 for p in called if style.penalised)])
+        for s in found:
+            if s.promise and s.sure and s.penalised and re.search("reg|grad|cost", s.name, re.I):
+                s.promise = max(
+                    [s.promise, *(best[n] + 1 for n in best.keys() & s.words - {s.name})]
+                )
         place = {name: i for i, name in enumerate(program.definitions)}
-        self.styles = sorted(
-            found, key=lambda s: (-s.promise, -place[(s.owner or s.function).name])
-        )
+        self.styles = sorted(found, key=lambda s: (-s.promise, -place[s.name.split(".")[0]]))
+        self.namespace = program.namespace
 
     def candidates(self) -> list[Candidate]:
         return [style.describe(index) for index, style in enumerate(self.styles)]
@@ -63,13 +57,11 @@ class Harness:
     def run(self, index: int, form: Form, problem: Problem, script: bool = False) -> Answer:
         style = self.styles[index]
         transcript = style.transcript(script)
+        lent = {k: transcript.let(k, v) for k, v in style.lent(form, problem).items()}
+        before = {name: self.namespace[name] for name in lent if name in self.namespace}
+        self.namespace.update(lent)
         try:
-            lent = {k: transcript.let(k, v) for k, v in style.lent(form, problem).items()}
-            with (
-                self.program.globals_set(lent),
-                warnings.catch_warnings(action="ignore"),
-                np.errstate(all="ignore"),
-            ):
+            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
                 style.call(form, problem, transcript)
         except Misfit as misfit:
             transcript.answer.misfit = str(misfit)
@@ -77,43 +69,27 @@ class Harness:
             raise
         except (Exception, SystemExit) as error:
             transcript.error = error
-        answer = transcript.finish()
-        if transcript.error:
-            answer.failure = failure(transcript.error, stage=answer.h is not None)
-        return answer
+        finally:  # a live notebook is left as it was
+            for name in lent:
+                self.namespace.pop(name, None)
+            self.namespace.update(before)
+        transcript.answer.failure = failure(transcript.error) if transcript.error else None
+        return transcript.finish()
 
 
-class Located(Exception):
-    """An error from another language, which knows its own line."""
-
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
-
-
-def failure(error: BaseException, stage: int = 0) -> Failure:
+def failure(error: BaseException) -> Failure:
     """The error in one line, at the innermost line of the user's own code."""
-    if isinstance(error, Located):
-        return error.failure
+    if error.args and isinstance(error.args[0], Failure):  # from Octave, which knows its own line
+        return error.args[0]
     cause = error.msg if isinstance(error, SyntaxError) else str(error)
-    message = f"{type(error).__name__}: {cause.strip().splitlines()[0][:300] if cause else ''}"
-    if isinstance(error, SystemExit):
-        message = "It calls exit()."
-    elif isinstance(error, EOFError):
-        message = "It waits for input from the keyboard."
-    elif advice := next((advice for sign, advice in _OLD.items() if sign in message), None):
-        message = f"{message.rstrip('.')}. {advice}"
-    frames = [
-        (frame.f_code.co_filename, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if not is_library(frame.f_code.co_filename) and frame.f_code.co_filename != "<string>"
-    ]
-    if not frames:
-        return Failure(message.rstrip(": "))
-    file, line = frames[-1]
+    message = f"{type(error).__name__}: {cause.strip().partition(chr(10))[0][:300]}".rstrip(": ")
+    advice = [advice for sign, advice in _ADVICE.items() if sign in message]
+    message = f"{message.rstrip('.')}. {advice[0]}".strip() if advice else message
+    frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    frames = [(file, line) for file, line in frames if not file.startswith((*LIBRARIES, "<string"))]
+    file, line = frames[-1] if frames else ("", 0)
     if isinstance(error, SyntaxError) and not error.filename:
         line = error.lineno or line
-    progress = RAN * stage + 10**6 * frames[0][1] + (frames[1][1] if frames[1:] else 0)
-    if isinstance(error, _CERTAIN):
-        progress += CERTAIN
-    source = linecache.getline(file, line).strip()[:200]
-    return Failure(message.rstrip(": "), f"{Path(file).name}, line {line}", source, progress)
+    certain = bool(advice) or (isinstance(error, _CERTAIN) and type(error) is not UnboundLocalError)
+    where = f"{Path(file).name}, line {line}" if file else ""
+    return Failure(message, where, linecache.getline(file, line).strip()[:200], certain)

@@ -4,15 +4,15 @@ import dis
 import inspect
 import re
 import sysconfig
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
-_LIBRARIES = (
+LIBRARIES = (  # where code is not the user's
     str(Path(__file__).parents[2]),
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     *("<frozen", "numpy/"),
@@ -26,136 +26,100 @@ class Definition:
     name: str
     parameters: tuple[str, ...]
     required: int  # how many of them have no default
-    code: CodeType | None = None
+    words: frozenset[Any]  # the names and constants in it; Python may leave out small integers
+    keywords: tuple[str, ...] = ()  # the parameters that cannot go by position
+    codes: tuple[CodeType, ...] = ()
     methods: dict[str, "Definition"] = field(default_factory=dict)
     helper: bool = False  # only beside the code under test: imported, or not the one named
-
-    def codes(self) -> Iterator[CodeType]:
-        pending = [self.code, *(method.code for method in self.methods.values())]
-        while pending:
-            if isinstance(code := pending.pop(), CodeType):
-                yield code
-                pending += code.co_consts
 
 
 @dataclass(frozen=True)
 class Program:
-    definitions: dict[str, Definition]  # in the order of their last definition
-    get: Callable[[str], Any]
+    definitions: dict[str, Definition]  # in the order in which they are written
+    objects: dict[str, Any]
     namespace: dict[str, Any] = field(default_factory=dict)
-    constants: dict[str, Any] = field(default_factory=dict)
 
-    def reach(self, definition: Definition) -> list[CodeType]:
-        """The code of `definition` and of all that it calls."""
-        codes, seen = list(definition.codes()), {definition.name}
-        for code in codes:
-            for name in set(code.co_names) & self.definitions.keys() - seen:
-                seen.add(name)
-                codes += self.definitions[name].codes()
-        return codes
+    def reach(self, definition: Definition) -> list[Definition]:
+        """`definition`, and all that it calls."""
+        found = [definition]
+        for caller in found:
+            found += [
+                d for n, d in self.definitions.items() if n in caller.words and d not in found
+            ]
+        return found
 
     def globals_read(self, definition: Definition) -> set[str]:
-        return {
-            instruction.argval
-            for code in self.reach(definition)
-            for instruction in dis.get_instructions(code)
-            if instruction.opname == "LOAD_GLOBAL"
-        } - self.definitions.keys()
-
-    @contextmanager
-    def globals_set(self, values: dict[str, Any]) -> Iterator[None]:
-        """Lend the code some globals, and leave a live notebook as it was."""
-        before = {name: self.namespace[name] for name in values if name in self.namespace}
-        self.namespace.update(values)
-        try:
-            yield
-        finally:
-            for name in values:
-                self.namespace.pop(name, None)
-            self.namespace.update(before)
+        codes = (code for reached in self.reach(definition) for code in reached.codes)
+        steps = (step for code in codes for step in dis.get_instructions(code))
+        return {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
 
 
 def from_namespace(namespace: dict[str, Any]) -> Program:
     """The program that running a file has left in its globals."""
-    found = {name: value for name, value in namespace.items() if _users_functions(value)}
+    found = {name: fs for name, value in namespace.items() if (fs := _users_functions(value))}
     definitions = {}
-    for name in sorted(found, key=lambda name: _position(found[name])):
-        own = any(f.__globals__ is namespace for f in _users_functions(found[name]))
+    for name in sorted(found, key=lambda name: _position(found[name][0].__code__)):
+        own = any(f.__globals__ is namespace for f in found[name])
         with suppress(ValueError, TypeError):  # it has no signature
-            definitions[name] = _live(name, found[name], helper=not own)
-    return Program(definitions, found.__getitem__, namespace, dict(namespace))
+            definitions[name] = replace(_defined(name, namespace[name]), helper=not own)
+    return Program(definitions, dict(namespace), namespace)
 
 
 def from_object(target: Callable[..., Any]) -> tuple[Program, str]:
-    """The program around a live function or class, and the name that `target` has in it."""
+    """The program around a function, class or instance, and the name that `target` has in it."""
     owner = getattr(target, "__self__", target)
-    if any(hasattr(owner, method) for method in ("backprop", "loss")):
+    if hasattr(owner, "backprop") or hasattr(owner, "loss") or not callable(target):
         target = owner if inspect.isclass(owner) else type(owner)
-    if not callable(target):
-        raise ValueError(f"Pass a function, a class or a path, not a {type(target).__name__}.")
-    inside = [target, *(vars(target).values() if inspect.isclass(target) else ())]
-    functions = [f for f in map(inspect.unwrap, inside) if inspect.isfunction(f)]
-    namespace = functions[0].__globals__ if functions else {}
+        if not _users_functions(target):
+            raise ValueError(f"Pass a function, a class or a path, not a {target.__name__}.")
     name = getattr(target, "__name__", "")
     name = name if name.isidentifier() else "function"
-    objects: dict[str, Any] = {
-        key: value for key, value in namespace.items() if inspect.isfunction(value)
-    }
-    objects[name] = target
-    definitions = {key: _live(key, value, key != name) for key, value in objects.items()}
-    return Program(definitions, objects.__getitem__, namespace, dict(namespace)), name
-
-
-def is_library(file: str) -> bool:
-    return file.startswith(_LIBRARIES)
+    around = from_namespace(next((f.__globals__ for f in _users_functions(target)), {}))
+    helpers = {k: replace(d, helper=True) for k, d in around.definitions.items() if not d.methods}
+    definitions = helpers | {name: _defined(name, target)}
+    return Program(definitions, around.objects | {name: target}, around.namespace), name
 
 
 def _users_functions(value: Any) -> list[FunctionType]:
     """The user's own functions that `value` is, wraps or has as methods."""
+    members = [value.func if isinstance(value, partial) else value]
     if inspect.isclass(value):
-        members = [getattr(m, "__func__", m) for c in value.__mro__ for m in vars(c).values()]
-    else:
-        members = [value.func if isinstance(value, partial) else value]
-    functions = [inspect.unwrap(member) for member in members if callable(member)]
-    return [
-        f for f in functions if inspect.isfunction(f) and not is_library(f.__code__.co_filename)
-    ]
+        members = [member for base in value.__mro__ for member in vars(base).values()]
+    with suppress(Exception):  # an object that makes up its attributes
+        inner = (inspect.unwrap(getattr(m, "__func__", m)) for m in members if callable(m))
+        functions = filter(inspect.isfunction, inner)
+        return [f for f in functions if not f.__code__.co_filename.startswith(LIBRARIES)]
+    return []
 
 
-def _position(value: Any) -> list[int]:
-    """Its cell, in a notebook, and its line."""
-    code = _users_functions(value)[0].__code__
+def _position(code: CodeType) -> list[int]:
     return [*map(int, re.findall(r"cell (\d+)$", code.co_filename)), code.co_firstlineno]
 
 
-def _live(name: str, value: Any, helper: bool, skip: int = 0) -> Definition:
+def _defined(name: str, value: Any, skip: int = 0) -> Definition:
+    codes = [f.__code__ for f in _users_functions(value)]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    words = frozenset(word for code in codes for word in code.co_names + code.co_consts)
     if inspect.isclass(value):
         methods = {
-            key: _live(key, f, helper, inspect.isfunction(inspect.getattr_static(value, key)))
+            key: _defined(key, f, skip=inspect.isfunction(inspect.getattr_static(value, key)))
             for key, f in inspect.getmembers(value, inspect.isfunction)
         }
-        return _class(name, methods, helper)
-    parameters = [
-        parameter
-        for parameter in list(inspect.signature(value).parameters.values())[skip:]
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-    ]
-    required = sum(parameter.default is parameter.empty for parameter in parameters)
-    code = getattr(inspect.unwrap(value), "__code__", None)
-    names = [parameter.name for parameter in parameters]
-    if code and code.co_flags & inspect.CO_VARARGS and len(names) == 1:
-        names += _unpacked(code)
-        required = len(names)
-    return Definition(name, tuple(names), required, code, helper=helper)
+        constructor = methods.get("__init__", Definition(name, (), 0, words))
+        return replace(constructor, name=name, words=words, codes=tuple(codes), methods=methods)
+    every = list(inspect.signature(value).parameters.values())[skip:]
+    named = [p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    extra = _unpacked(codes[0]) if codes and len(named) == 1 else []
+    required = sum(p.default is p.empty for p in named) + len(extra)
+    keywords = tuple(p.name for p in named if p.kind == p.KEYWORD_ONLY)
+    names = (*(p.name for p in named), *extra)
+    return Definition(name, names, required, words, keywords, tuple(codes))
 
 
 def _unpacked(code: CodeType) -> list[str]:
     """The names that `def f(params, *args)` gives to its args, as SciPy's users write it."""
-    start = code.co_argcount + code.co_kwonlyargcount + 1
-    unpackings = [i.argval for i in dis.get_instructions(code) if i.opname == "UNPACK_SEQUENCE"]
-    return list(code.co_varnames[start : start + unpackings[0]]) if unpackings else []
-
-
-def _class(name: str, methods: dict[str, Definition], helper: bool) -> Definition:
-    constructor = methods.get("__init__", Definition(name, (), 0))
-    return Definition(name, constructor.parameters, constructor.required, None, methods, helper)
+    if not code.co_flags & inspect.CO_VARARGS:
+        return []
+    counts = (i.argval for i in dis.get_instructions(code) if i.opname == "UNPACK_SEQUENCE")
+    return list(code.co_varnames[code.co_argcount + 1 :][: next(counts, 0)])

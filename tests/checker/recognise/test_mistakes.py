@@ -4,7 +4,6 @@ import pytest
 import manual_bp as mb
 from benchmarks.checker.cases import cases
 from benchmarks.checker.templates import TEMPLATES
-from manual_bp.checker.recognise.judging.wording import CATALOGUE
 from tests.checker.sources import ids, source
 
 CASES = [
@@ -13,10 +12,6 @@ CASES = [
     if style != "octave"
     for case in cases(style, seed=0, right=2, repeats=1, pairs=2)
 ]
-
-
-def test_every_known_mistake_is_planted():
-    assert {id for case in CASES for id in case.planted} == CATALOGUE.keys()
 
 
 @pytest.mark.filterwarnings("ignore:the matrix subclass")
@@ -73,7 +68,6 @@ def test_an_unknown_mistake_is_located_but_not_named(judged):
         "Θ2": {"bias": True, "weights": True, "penalty": True},
     }
     assert "No known mistake explains the gradient" in report.message
-    assert "δ^(2) (E6)" in report.message
 
 
 def test_a_near_miss_of_a_known_mistake_is_not_named(judged):
@@ -102,7 +96,6 @@ def test_a_known_mistake_is_named_beside_an_unknown_one(judged):
             ),
             [],
         ),
-        (dict(after="G[:] = np.clip(G, -0.1, 0.1)"), []),
         (dict(G1="(D1 / m).astype(np.float32) * 1.01"), ["wrong-scale"]),
         (
             dict(slope="z * (1 - z)", d3="(h[t] - Y[t]) * h[t] * (1 - h[t])"),

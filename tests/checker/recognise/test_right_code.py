@@ -134,11 +134,11 @@ def test_nan_at_saturation_earns_a_note(judged):
             source(
                 "deeplearning.ai", g="np.maximum(Z, Z / 10)", slope="np.where(Z == abs(Z), 1, 0.1)"
             ),
-            "fits the cost",
+            "no network and loss",
         ),
         (
             source("nielsen", slope="np.cos(z)").replace("1 / (1 + np.exp(-z))", "np.sin(z)"),
-            "no cost",
+            "no network and loss",
         ),
     ],
     ids=["rounding", "dropout", "odd ε", "leaky ReLU", "sine units"],

@@ -1,1 +1,1 @@
-"""Comparing numbers, and explaining them. Nothing here runs in a submission's process."""
+"""Comparing a submission with the equations, and explaining the difference. judge.py is the top."""

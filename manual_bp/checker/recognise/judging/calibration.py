@@ -1,4 +1,4 @@
-"""Finding the function to judge, the networks that it can take, and how it wants to be called."""
+"""Finding the function to judge, and the networks that it can take."""
 
 import re
 from collections.abc import Iterator
@@ -7,94 +7,95 @@ from dataclasses import replace
 from numpy.random import Generator
 
 from manual_bp.checker.options import Options
-from manual_bp.checker.recognise.exchange import CERTAIN, Candidate, Failure, Submission
+from manual_bp.checker.recognise.exchange import ADAPTER, Candidate, Failure, Submission
 from manual_bp.checker.recognise.judging.probing import Calibration, Probing, Unjudged, forms
 from manual_bp.checker.recognise.judging.problems import Shape
-from manual_bp.checker.recognise.styles.ng import ADAPTER
 
-_EXERCISE = (400, 25, 10)
-_COURSE = {400, 401, 25, 26, 5000}
+_EXERCISE_4, _ITS_EXAMPLES = (400, 25, 10), 5000
 
 
 def calibrate(submission: Submission, options: Options, rng: Generator) -> Calibration:
     """The most promising function that gives a gradient. Being right never promotes a function."""
-    candidates = [c for c in submission.candidates() if options.style in (None, c.style)]
-    function = ADAPTER if options.adapter else options.function
-    if function:
-        wanted = [c for c in candidates if function in (c.name, *c.name.split("."))]
-    else:
-        wanted = [c for c in candidates if not c.helper]
+    every = [c for c in submission.candidates() if options.style in (None, c.style)]
+    wanted = [c for c in every if not c.helper]
+    if named := ADAPTER if options.adapter else options.function:
+        wanted = [
+            replace(c, promising=True) for c in every if named in (c.name, *c.name.split("."))
+        ]
     if options.arguments:
         penalised = "lam" in options.arguments.split(",")
         wanted = [replace(c, penalised=penalised) for c in wanted if "arguments" in c.conventions]
     wanted = [c for c in wanted if forms(c, options)]
-    setbacks: list[Unjudged] = []
+    setbacks: list[Calibration | Unjudged] = []
     for name in dict.fromkeys(c.name for c in wanted):
         group = [c for c in wanted if c.name == name]
         group = [c for c in group if c.sure] or group
+        promising = group[0].promising
         try:
-            found = _at_best_shape(submission, group, candidates, options, rng)
+            found = _at_best_shape(Probing(submission, group, every, options, rng))
         except Unjudged as setback:
-            serious = not setbacks or re.search("back|grad", name, re.IGNORECASE)
-            if setback.failure.where and group[0].promising and serious:
+            if (
+                promising
+                and setback.failure.where
+                and (not setbacks or re.search("back|grad", name))
+            ):
                 raise  # judging an earlier draft in its place would mislead
-            setbacks.append(setback)
+            setbacks += [setback] * promising
             continue
-        cost = found.subject.cost.candidate.name if found.subject.cost else ""
-        others = (c.name for c in wanted if c.promising and c.name not in (name, cost))
-        return replace(found, others=tuple(dict.fromkeys(others)))
-    if setbacks:
-        raise setbacks[0]
-    if not function and (imported := [c.name for c in candidates if c.helper and c.promising]):
-        message = f"It only imports {imported[0]}: check that file, or pass --function."
-        raise Unjudged("error", Failure(message))
-    what = f"called {function} " if function else ""
-    message = f"No function {what}takes parameters, X and y in a form that is known and allowed."
-    raise Unjudged("error", Failure(f"{message} Use --function, --arguments or --adapter."))
+        if found.subject.gradient.key and (found.recognised or promising):
+            used = (name, found.subject.cost and found.subject.cost.candidate.name)
+            others = (c.name for c in wanted if c.promising and c.name not in used)
+            return replace(found, others=tuple(dict.fromkeys(others)))
+        setbacks += [found] * found.recognised
+    absent = Failure("The adapter defines no function adapter(thetas, X, Y, ...).")
+    first = setbacks[0] if setbacks else Unjudged("error" * bool(options.adapter), absent)
+    if isinstance(first, Unjudged):
+        raise first
+    return first
 
 
-def _at_best_shape(
-    submission: Submission,
-    group: list[Candidate],
-    others: list[Candidate],
-    options: Options,
-    rng: Generator,
-) -> Calibration:
-    best, failures = None, [Failure("No such network exists.", progress=-1)]
-    for shapes in _shapes(group[0], options):
-        # Code that has the course's sizes in it may run on others, yet be right only on those.
-        if best and not (shapes[0].fixed and _COURSE & set(group[0].numbers)):
+def _at_best_shape(probing: Probing) -> Calibration:
+    best, candidate = None, probing.group[0]
+    for shapes in _shapes(candidate, probing.options):
+        # Code may run on a network that it was not written for, if it fixes sizes or has no biases.
+        unbiased = not shapes[0].biases and best and not best.recognised
+        if best and not (unbiased or (shapes[0].fixed and candidate.fixes)):
             continue
-        for shape in shapes:
-            # Where dimensions coincide, code gets past the very line that it should be told about.
-            telling = failures if shape.widths == "unequal" else []
-            found = Probing(submission, group, others, options, shape, rng, telling).calibration()
-            if found and found.exact:
+        for found in filter(None, map(probing.at, shapes)):
+            if found.exact:
                 return found
-            if found and (best is None or found.score > best.score + 0.15):
-                best = found
-        furthest = max(failures, key=lambda failure: failure.progress)
-        if furthest.progress >= CERTAIN and len(group[0].conventions.get("forward", ())) < 2:
+            best = found if best is None or found.beats(best) else best
+        failures = [answer.failure for answer in probing.fruitless if answer.failure]
+        certain = [failure for failure in failures if failure.certain]
+        if certain and not best and len(candidate.conventions.get("forward", ())) < 2:
             break  # every other shape would meet the same error
-    if best is None:
-        raise Unjudged("error", furthest, group[0].name)
-    return best
+    if best:
+        return best
+    if not certain and (misfits := [a.misfit for a in probing.fruitless if a.misfit]):
+        raise Unjudged("undecided", Failure(f"It ran, but {misfits[0]}."), candidate.name)
+    # An adapter has one way to be called, and so has the exercise in its own language.
+    theirs = failures and (certain or candidate.name == ADAPTER or candidate.language == "octave")
+    raise Unjudged("error" * bool(theirs), [*certain, *failures, Failure("")][0], candidate.name)
 
 
 def _shapes(candidate: Candidate, options: Options) -> Iterator[list[Shape]]:
-    """Sets of shapes, from the freest to the most particular."""
-    first = Shape(candidate.depths[0])
-    if not options.sizes:
-        for depth in candidate.depths:
-            yield [Shape(depth, 1)] * (candidate.binary == "likely") + [Shape(depth)]
-        yield [replace(first, outputs=K) for K in dict.fromkeys((10, candidate.declared[-1]))]
-        if candidate.binary == "possible":
-            yield [replace(first, outputs=1)]
+    """Sets of shapes, from the freest to the most particular, which only clear code is given."""
+    first, clear = candidate.depths[0], candidate.sure or candidate.promising or options.sizes
     sizes = tuple(options.sizes or candidate.declared)
-    yield [Shape(len(sizes) - 1, fixed=sizes)]
-    if not options.sizes and sizes != _EXERCISE:
-        yield [Shape(2, fixed=(sizes := _EXERCISE))]
-    if 5000 in candidate.numbers:
-        yield [Shape(len(sizes) - 1, fixed=sizes, m=5000)]
     if not options.sizes:
-        yield [replace(first, widths="equal")]
+        for depth in candidate.depths if clear else [first]:
+            yield [Shape(depth, 1)] * (candidate.binary == "likely") + [Shape(depth)]
+        if clear:
+            yield [Shape(first, K) for K in dict.fromkeys((_EXERCISE_4[-1], sizes[-1]))]
+        if candidate.binary == "possible":
+            yield [Shape(first, 1)]
+        if clear and not options.strict:
+            yield [Shape(first, K, biases=False) for K in (None, 1)]
+    if clear:
+        yield [Shape(len(sizes) - 1, fixed=sizes)]
+    if clear and not options.sizes and sizes != _EXERCISE_4:
+        yield [Shape(2, fixed=(sizes := _EXERCISE_4))]
+    if "m" in candidate.fixes:
+        yield [Shape(len(sizes) - 1, fixed=sizes, m=_ITS_EXAMPLES)]
+    if clear and not options.sizes:
+        yield [Shape(first, widths="equal")]

@@ -1,7 +1,6 @@
-"""When two results count as the same."""
+"""When two results count as the same, and which of their blocks do."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,48 +8,73 @@ import numpy as np
 from numpy.random import Generator
 
 from manual_bp.checker.recognise.exchange import Problem
-from manual_bp.checker.recognise.judging.model import Result
+from manual_bp.checker.recognise.judging.model import COST, Hypothesis, Parts, Sample
+from manual_bp.gradcheck import Estimate, agrees, common_factor, slope
 from manual_bp.primitives import Array
 
 EXACT = 1e-10  # float64 code is held to this, relative to each layer's largest entry
-BLOCKS = {"bias": np.s_[:, :1], "weights": np.s_[:, 1:]}
+CLOSE = 1e-3  # enough to tell which network is meant, whatever its ε or rounding
+_LEAST_SIZE = 1e-4  # for a layer whose units are all off
+_MARGIN = 300  # how far rounding may go beyond the little of it that was seen
 
-Function = Callable[[Problem], Result]
+Function = Callable[[Problem], Sample]
 
 
 class Tolerance(NamedTuple):
     cost: float = EXACT
     gradient: float = EXACT
 
+    def of(self, part: int) -> float:
+        return self.cost if part == COST else self.gradient
+
+
+def blocks(part: int) -> dict[str, Any]:
+    return {"data": np.s_[:]} if part == COST else {"bias": np.s_[:, :1], "weights": np.s_[:, 1:]}
+
 
 def size(values: Any) -> float:
-    """What errors are measured against. The floor is for a layer whose units are all off."""
-    return max(float(np.abs(values).max()), 1e-4)
+    """What errors are measured against."""
+    return max(float(np.abs(values).max()), _LEAST_SIZE)
 
 
 def gap(actual: Any, expected: Any, scale: float | None = None) -> float:
     """The largest difference, relative to `scale`. NaN is infinitely far from everything."""
     distance = float(np.abs(np.subtract(actual, expected)).max()) / (scale or size(expected))
-    return distance if math.isfinite(distance) else math.inf
+    return distance if np.isfinite(distance) else np.inf
 
 
-def cost_gap(actual: Result, expected: Result) -> float:
-    if actual.cost is None:
-        return 0.0
-    return np.inf if expected.cost is None else gap(actual.cost, expected.cost)
+def wrong_parts(theirs: Parts, ours: Parts, tolerance: Tolerance) -> list[int]:
+    return [l for l in theirs if gap(theirs[l], ours[l]) > tolerance.of(l)]
 
 
-def layer_gaps(actual: Result, expected: Result) -> list[float]:
-    if actual.grads is None or expected.grads is None:
-        return [np.inf]
-    return list(map(gap, actual.grads, expected.grads))
+def factor(theirs: Sequence[Any], ours: Sequence[Any], allowed: Sequence[float]) -> float | None:
+    """The c for which each of theirs is c times ours, to within what is allowed for it."""
+    values, units = (np.concatenate([np.ravel(x) for x in side]) for side in (theirs, ours))
+    estimate = Estimate(values, np.repeat(allowed, list(map(np.size, theirs))))
+    if not np.isfinite(values).all():
+        return None
+    if plain := [c for c in (1.0, 0.0) if agrees(c * units, estimate)]:
+        return plain[0]
+    inverse = common_factor(units, estimate)
+    return 1 / inverse if inverse else None
 
 
-def agree(actual: Result, expected: Result, tolerance: Tolerance) -> bool:
-    return (
-        cost_gap(actual, expected) <= tolerance.cost
-        and max(layer_gaps(actual, expected)) <= tolerance.gradient
-    )
+def right_blocks(
+    samples: list[Sample], model: Hypothesis, tolerance: Tolerance
+) -> dict[str, dict[str, bool]]:
+    """True for each block that is right. The penalty's is what λ adds to the sample before."""
+    found: dict[str, dict[str, bool]] = {}
+    for before, sample in zip(samples[:1] + samples, samples, strict=False):
+        ours, base = model(sample.problem), model(before.problem)
+        for l, theirs in sample.parts.items():
+            pairs = {name: (theirs[at], ours[l][at]) for name, at in blocks(l).items()}
+            if sample.problem.lam:
+                pairs = {"penalty": (theirs - before.parts.get(l, np.nan), ours[l] - base[l])}
+            right = found.setdefault("cost" if l == COST else f"Θ{l}", {})
+            for name, pair in pairs.items():
+                scale = max(size(ours[l]), size(theirs) * (name == "penalty"))
+                right[name] = right.get(name, True) and gap(*pair, scale) <= tolerance.of(l)
+    return found
 
 
 def measure_tolerance(f: Function, problems: list[Problem], rng: Generator) -> Tolerance:
@@ -59,54 +83,44 @@ def measure_tolerance(f: Function, problems: list[Problem], rng: Generator) -> T
     Moving the inputs by a millionth redraws every float32 rounding, but changes a mistake, however
     small, smoothly. So the second difference along that move is rounding and nothing else.
     """
-    costs: list[Array] = []
-    grads: list[Array] = []
+    triples: dict[bool, list[Array]] = {False: [], True: []}
     for problem in problems:
-        direction = [rng.uniform(-1, 1, theta.shape) * theta for theta in problem.thetas]
+        moves = [rng.uniform(-1, 1, theta.shape) * theta for theta in problem.thetas]
         shift = rng.uniform(-1, 1, problem.X.shape)
-        results = [
-            f(replace(moved(problem, direction, t), X=problem.X + t * shift))
-            for t in (-1e-6, 0, 1e-6)
-        ]
-        if all(result.cost is not None for result in results):
-            costs.append(np.array([result.cost for result in results]))
-        if all(result.grads for result in results):
-            grads += map(np.array, zip(*(result.grads or [] for result in results), strict=True))
+        near = (
+            replace(_moved(problem, moves, t), X=problem.X + t * shift) for t in (-1e-6, 0, 1e-6)
+        )
+        three = [f(p).parts for p in near]
+        for l in three[0].keys() & three[1] & three[2].keys():
+            triples[l == COST].append(np.array([parts[l] for parts in three]))
     # Roundings average out in the cost, so the gradient may be the only one to show them.
-    noises = (max(_noise(costs), _noise(grads)), _noise(grads))
-    return Tolerance(*(EXACT if noise < 1e-9 else 300 * noise for noise in noises))
+    gradient = _noise(triples[False])
+    noises = (max(_noise(triples[True]), gradient), gradient)
+    return Tolerance(*(EXACT if noise < 10 * EXACT else _MARGIN * noise for noise in noises))
 
 
 def _noise(triples: list[Array]) -> float:
     triples = [t for t in triples if np.isfinite(t).all() and t.any()]
-    if not triples:
-        return 0.0
-    noise = max(gap(t[0] + t[2], 2 * t[1], size(t)) for t in triples)
+    noises: list[Any] = [gap(t[0] + t[2], 2 * t[1], size(t)) for t in triples]
     # Coarse rounding can hide from so small a move, but it shows in the digits.
-    values = np.concatenate([t.ravel() for t in triples])
-    if len(np.unique(values)) > 1:
-        with np.errstate(all="ignore"):
-            steps: list[Any] = [
-                np.finfo(t).eps for t in (np.float16, np.float32) if (t(values) == values).all()
-            ]
-        steps += [10.0**-d / size(values) for d in range(10) if (values.round(d) == values).all()]
-        noise = max([noise, *map(float, steps)])
-    return noise
+    if len(values := np.unique(np.concatenate([[], *map(np.ravel, triples)]))) > 1:
+        noises += [np.finfo(t).eps for t in (np.float16, np.float32) if (t(values) == values).all()]
+        noises += [10.0**-d / size(values) for d in range(10) if (values.round(d) == values).all()]
+    return float(max(noises, default=0))
 
 
-def self_consistent(f: Function, problem: Problem, rng: Generator) -> bool:
-    """Whether the gradient is the derivative of the code's own cost, as finite differences ask."""
-    grads = f(problem).grads
-    for l, grad in enumerate(grads or []):
-        direction = [rng.uniform(-1, 1, t.shape) * (i == l) for i, t in enumerate(problem.thetas)]
-        below, above = (f(moved(problem, direction, t)).cost for t in (-1e-6, 1e-6))
-        if below is None or above is None:
-            return False
-        if gap((above - below) / 2e-6, np.sum(grad * direction[l]), size(grad)) > 1e-4:
-            return False
-    return bool(grads)
+def contradicts_itself(f: Function, problem: Problem, rng: Generator) -> bool:
+    """Whether the gradient is no positive multiple of the slope of the code's own cost."""
+    parts, claims, slopes = f(problem).parts, [], []
+    for l in 2 * [l for l in parts if l != COST]:
+        moves = [rng.uniform(-1, 1, t.shape) * (i == l) for i, t in enumerate(problem.thetas, 1)]
+        claims.append(np.vdot(parts[l], moves[l - 1]))
+        slopes.append(slope(lambda t: np.sum(f(_moved(problem, moves, t)).parts.get(COST, np.nan))))  # noqa: B023
+    values, errors = np.array(slopes).T
+    measured = errors.max() < CLOSE * size(values)
+    return measured and (factor([values], [claims], [CLOSE * size(values)]) or 0) <= 0
 
 
-def moved(problem: Problem, direction: list[Array], t: float) -> Problem:
-    pairs = zip(problem.thetas, direction, strict=True)
-    return replace(problem, thetas=[theta + t * step for theta, step in pairs])
+def _moved(problem: Problem, moves: list[Array], t: float) -> Problem:
+    pairs = zip(problem.thetas, moves, strict=True)
+    return replace(problem, thetas=[theta + t * move for theta, move in pairs])

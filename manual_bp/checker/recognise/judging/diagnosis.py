@@ -1,278 +1,245 @@
 """Finding the mistakes that, made on purpose, give the same numbers as the code.
 
-The cost and the gradient are explained apart, each in two stages: the data term from problems with
-λ = 0, then the penalty from the same problems with λ > 0. Each stage tries mistakes of structure,
-fewest first, and fits whatever factor is left over.
+The cost and the gradient are explained apart, each in two stages: the data term where λ = 0, then
+the penalty. Each stage tries mistakes of structure, fewest first, and fits the factor k m^p that
+is left over. That is two numbers, and they must fit five problems.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Iterator
 from itertools import chain, combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from manual_bp.checker.recognise.exchange import Problem
-from manual_bp.checker.recognise.judging import allowances, faults
-from manual_bp.checker.recognise.judging.comparison import BLOCKS, Tolerance, gap, size
-from manual_bp.checker.recognise.judging.factors import (
-    Factor,
-    Observation,
-    data_faults,
-    fit,
-    penalty_fault,
-)
-from manual_bp.checker.recognise.judging.model import Fault, Hypothesis, Result
+from manual_bp.checker.recognise.judging import faults
+from manual_bp.checker.recognise.judging.comparison import Tolerance, blocks, factor, gap, size
+from manual_bp.checker.recognise.judging.model import COST, Fault, Hypothesis, Parts, Sample
 from manual_bp.primitives import Array
 
 _LOOSE = 3e-4  # to name a gross mistake in code that also has an ε somewhere
 _PAIRS_UP_TO = 3000  # parameters; past that, two mistakes of structure at once take too long
+_TERMS = {"": (0, 0), "a": (0, 1), "z": (1, 0), "a²": (0, 2), "az": (1, 1), "z²": (2, 0)}
+
+Layout = Callable[[Parts], Parts]
 
 
-class Sample(NamedTuple):
-    problem: Problem
-    result: Result
+class Cause(NamedTuple):
+    id: str
+    detail: str = ""
+    layers: tuple[int, ...] | None = None  # None is all, and COST is the cost
+    block: str = ""  # "bias" or "weights" if only one, or "δ" if the layers are those of δ
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """A model of the code's cost, or of its gradient."""
+class Factor(NamedTuple):
+    """k m^power"""
 
-    model: Hypothesis
-    complete: bool
-    tolerance: float
+    k: float = 1.0
+    power: int = 0
 
-    @property
-    def mistakes(self) -> list[Fault]:
-        return [fault for fault in self.model.faults if fault.id]
+    def __str__(self) -> str:
+        k = f"{self.k:.4g}" if abs(self.k - 1) > 1e-3 else f"1 + {self.k - 1:.2g}"
+        of_m = {0: "", 1: "m", 2: "m²", -1: "1/m", -2: "1/m²"}.get(self.power, f"m^{self.power}")
+        return " × ".join([k.replace("+ -", "− ")] * (self.k != 1) + [of_m] * bool(of_m))
 
 
 class Diagnosis(NamedTuple):
-    cost: Explanation
-    gradient: Explanation
-
-    @property
-    def complete(self) -> bool:
-        return self.cost.complete and self.gradient.complete
+    causes: list[Cause]
+    unexplained: list[str]  # "cost", "gradient"
 
     @property
     def ids(self) -> set[str]:
-        return {fault.id for side in self for fault in side.mistakes}
-
-    @property
-    def tolerance(self) -> Tolerance:
-        return Tolerance(self.cost.tolerance, self.gradient.tolerance)
-
-    def predict(self, problem: Problem) -> Result:
-        return Result(self.cost.model(problem).cost, self.gradient.model(problem).grads)
+        return {cause.id for cause in self.causes}
 
 
-def diagnose(
-    model: Hypothesis, samples: Sequence[Sample], fresh: Sequence[Sample], tolerance: Tolerance
-) -> Diagnosis:
-    """Fit on `samples`, and keep only what then predicts `fresh`. All are of one size."""
-    return Diagnosis(
-        _Cost(model, samples, fresh, tolerance.cost).explain(),
-        _Gradient(model, samples, fresh, tolerance.gradient).explain(),
-    )
+def diagnose(model: Hypothesis, samples: list[Sample], tolerance: Tolerance) -> Diagnosis:
+    """`samples` are all of one size."""
+    causes, unexplained = [], []
+    layers = list(range(1, samples[0].last + 1))
+    for name, parts in (("gradient", layers), ("cost", [COST])):
+        usable = [s for s in samples if parts[0] in s.parts]
+        if not any(not s.problem.lam for s in usable):
+            continue
+        found, complete = _Search(model, usable, parts, tolerance.of(parts[0])).explain()
+        if found is None and tolerance.of(parts[0]) < _LOOSE:
+            found, complete = _Search(model, usable, parts, _LOOSE).explain()
+            complete = complete and bool(found)
+        causes += [c._replace(layers=(COST,)) if name == "cost" else c for c in found or ()]
+        unexplained += [name] * (not complete)
+    return Diagnosis(causes, unexplained[::-1])
 
 
-class _Side:
-    step: str  # where an ε would be
+class _Search:
+    """For the mistakes in some `parts`: the cost, or every layer's gradient."""
 
     def __init__(
-        self,
-        model: Hypothesis,
-        samples: Sequence[Sample],
-        fresh: Sequence[Sample],
-        tolerance: float,
+        self, model: Hypothesis, samples: list[Sample], parts: list[int], tolerance: float
     ) -> None:
-        self.model, self.tolerance = model, tolerance
-        usable = [s for s in samples if self.parts(s.result)]
-        self.fresh = [s for s in fresh if self.parts(s.result)]
-        self.plain = [s for s in usable if not s.problem.lam]
-        self.penalised = [s for s in usable if s.problem.lam]
-        self.sizes = samples[0].problem.sizes
-        self.depth = len(self.sizes) - 1
+        self.model, self.parts, self.tolerance = model, parts, tolerance
+        self.plain = [s for s in samples if not s.problem.lam]
+        self.penalised = [s for s in samples if s.problem.lam]
+        self.first, self.depth = self.plain[0], samples[0].last
 
-    def parts(self, result: Result) -> list[Any]:
-        raise NotImplementedError
+    def explain(self) -> tuple[list[Cause] | None, bool]:
+        """The causes, or None if nothing explains the data term; and whether that is all."""
+        layouts = [(None, self.first.parts), *((l, l(self.first.parts)) for l in self._layouts())]
+        for structure in self._structures():
+            model = self.model.plus(*structure)
+            ours = model(self.first.problem)
+            for layout, theirs in layouts[: 1 if len(structure) > 1 else None] if ours else ():
+                if all(self._parallel(theirs[l], ours[l]) for l in reversed(self.parts)):
+                    undone: Layout = layout or dict
+                    if (factors := self._data_term(model, undone)) is not None:
+                        causes = [*map(_cause, structure), *self._named(factors)]
+                        causes += [Cause("transposed-gradient")] * bool(layout)
+                        penalties = [self._penalty(model, undone, factors, l) for l in self.parts]
+                        return causes + [
+                            c for p in penalties for c in p or ()
+                        ], None not in penalties
+        return None, False
 
-    def data_term(self) -> Iterator[tuple[Hypothesis, list[Factor]]]:
-        """Models that fit where λ = 0, each with the factor on each of its parts."""
-        raise NotImplementedError
+    def _structures(self) -> Iterator[tuple[Fault, ...]]:
+        yield ()
+        if self.parts == [COST]:
+            yield (faults.unbracketed_penalty(self.depth),)
+            return
+        lost = [faults.LOST_BIASES] * ("mutates-input" in self.first.answer.flaws)
+        singles, seen = [], {self._fingerprint(), ()}
+        for fault in chain(lost, faults.backward_faults(self.model.variant, self.depth)):
+            # Faults that are alike here are one, but for those at the output: they differ in pairs.
+            if (mark := self._fingerprint(fault)) not in seen or fault.step == "delta":
+                seen.add(mark)
+                singles.append(fault)
+                yield (fault,)
+        yield from ((fault,) for fault in self._fitted_slopes())
+        if sum(theta.size for theta in self.first.problem.thetas) <= _PAIRS_UP_TO:
+            yield from ((a, b) for a, b in combinations(singles, 2) if a.id != b.id)
 
-    def penalty(self, model: Hypothesis, factors: list[Factor]) -> Hypothesis | None:
-        raise NotImplementedError
+    def _fingerprint(self, *structure: Fault) -> tuple[str, ...]:
+        return tuple(
+            f"{np.sum(x**2):.9g}" for x in self.model.plus(*structure)(self.first.problem).values()
+        )
 
-    def explain(self) -> Explanation:
-        if not self.plain:
-            return Explanation(self.model, True, self.tolerance)
-        found = self._search()
-        if not found.complete and self.tolerance < _LOOSE:
-            self.tolerance = _LOOSE
-            loose = self._search()
-            if len(loose.mistakes) > len(found.mistakes):
-                return loose
-        return found
+    def _fitted_slopes(self) -> Iterator[Fault]:
+        """Any g′ of degree two in z and a. The last hidden layer's gradient is linear in it."""
 
-    def _search(self) -> Explanation:
-        harmless = ((model, [Factor()] * self.depth) for model in self._harmless())
-        for model, factors in chain(harmless, self.data_term()):
-            if self.predicts(model, [s for s in self.fresh if not s.problem.lam]):
-                whole = self.penalty(model, factors) if self.penalised else model
-                if whole and self.predicts(whole, self.fresh):
-                    return Explanation(whole, True, self.tolerance)
-                return Explanation(model, False, self.tolerance)
-        return Explanation(self.model, False, self.tolerance)
+        def slope(weights: Array, words: str = "", layers: Any = None) -> Fault:
+            terms = list(zip(weights, _TERMS.values(), strict=True))
+            polynomial = lambda z, a: sum(w * z**i * a**j for w, (i, j) in terms)  # noqa: E731
+            return faults.wrong_slope(polynomial, words, layers)
 
-    def _harmless(self) -> Iterator[Hypothesis]:
-        guarded = map(self._with_epsilon, allowances.epsilons(self.model.variant, self.step))
-        return (m for m in chain([self.model], guarded) if m and self.predicts(m, self.plain))
+        l, hidden = self.depth - 1, tuple(range(2, self.depth + 1))
+        theirs = self.first.parts.get(l, np.array(np.nan)).ravel()
+        if l and np.isfinite(theirs).all() and theirs.any():
+            models = (self.model.plus(slope(row, "", hidden)) for row in np.eye(len(_TERMS)))
+            basis = np.array([model(self.first.problem)[l].ravel() for model in models]).T
+            weights = np.linalg.lstsq(basis, theirs)[0]
+            used = weights[abs(weights) > 1e-4 * abs(weights).max()]
+            weights = (weights / abs(used).min() * np.sign(used[0])).round(3)
+            words = " + ".join(f"{w:g}{x}" for w, x in zip(weights, _TERMS, strict=True) if w)
+            words = re.sub(r"\b1(?=[az])", "", words).replace("+ -", "− ")
+            yield from (slope(weights, words, layers) for layers in (hidden, None))
 
-    def _with_epsilon(self, fault: Callable[[float], Fault]) -> Hypothesis | None:
-        """Newton's method for the ε that gives the first sample."""
-        problem, result = self.plain[0]
+    def _layouts(self) -> Iterator[Layout]:
+        """Ways to undo putting the right numbers in the wrong places."""
+        if self.parts == [COST]:
+            return
+        for layers, start, orders in product(faults.scopes((*self.parts,)), (0, 1), ("CF", "FC")):
+            yield lambda parts, how=(layers, start, *orders): _reshaped(parts, *how)  # type: ignore[misc]
+        for order in "CF":
+            yield lambda parts, order=order: _reversed(parts, order)  # type: ignore[misc]
 
-        def flat(result: Result) -> Array:
-            return np.concatenate([np.ravel(part) for part in self.parts(result)])
+    def _parallel(self, theirs: Array, ours: Array) -> bool:
+        """A quick test of the weights alone."""
+        a, b = theirs[:, 1:], ours[:, 1:]
+        return (
+            not a.size or gap(b * np.vdot(a, b) / np.vdot(b, b), a, size(theirs)) <= self.tolerance
+        )
 
-        epsilon = 0.0
-        for _ in range(4):
-            here, there = (flat(self.model.plus([fault(epsilon + e)])(problem)) for e in (0, 1e-8))
-            slope = (there - here) / 1e-8
-            with np.errstate(all="ignore"):
-                epsilon += float(slope @ (flat(result) - here) / (slope @ slope))
-            if not 0 < epsilon < allowances.MAX_EPSILON:
-                return None
-        return self.model.plus([fault(epsilon)])
+    def _fit(self, samples: list[Sample], rows: list[tuple[Array, Array, Array]]) -> Factor | None:
+        """The plainest factor from ours to theirs. A row is theirs, ours, and their whole part."""
+        theirs, ours, wholes = zip(*rows, strict=True)
+        found = []
+        for power in (0, 1, -1, 2, -2, 3, -3, -4):
+            units = [x * float(s.problem.m) ** power for s, x in zip(samples, ours, strict=True)]
+            k = factor(theirs, units, [self.tolerance * size(whole) for whole in wholes])
+            if k in (0, 1):
+                return Factor(k, power)
+            found += [Factor(k, power)] if k else []
+        return min(found, key=lambda f: abs(np.log(abs(f.k))), default=None)  # if m never varied
 
-    def predicts(self, model: Hypothesis, samples: Sequence[Sample]) -> bool:
-        for problem, result in samples:
-            ours = self.parts(model(problem))
-            if not ours or max(map(gap, self.parts(result), ours)) > self.tolerance:
-                return False
-        return True
+    def _data_term(self, model: Hypothesis, undone: Layout) -> dict[tuple[int, str], Factor] | None:
+        pairs, factors = [(undone(s.parts), model(s.problem)) for s in self.plain], {}
+        for l in self.parts:
+            for block, at in blocks(l).items():
+                found = self._fit(self.plain, [(a[l][at], b[l][at], a[l]) for a, b in pairs])
+                if found is None or (block != "bias" and not found.k):
+                    return None
+                factors[l, block] = found
+        return factors
 
-    def observe(self, actual: Any, unit: Any, problem: Problem, whole: Any) -> Observation:
-        return Observation(actual, unit, problem.m, self.tolerance * size(whole))
+    def _named(self, factors: dict[tuple[int, str], Factor]) -> Iterator[Cause]:
+        widths = [n for size in self.first.problem.sizes for n in (size, size + 1) if n > 2]
+        for (l, block), (k, power) in factors.items():
+            width = next((n for n in widths if power == 1 and np.isclose(abs(k) * n, 1)), 0)
+            named = {
+                ("missing-bias-gradient", ""): k == 0,
+                ("missing-mean", f"It is divided by {width}, not by m." * bool(width)): power > 0,
+                ("mean-twice", ""): power < 0,
+                ("wrong-scale", f"The factor is {Factor(abs(k))}."): abs(k) not in (0, 1)
+                and not width,
+                ("wrong-sign", ""): k < 0,
+            }
+            yield from (Cause(*name, (l,), block) for name, applies in named.items() if applies)
 
-
-class _Cost(_Side):
-    step = "loss"
-
-    def parts(self, result: Result) -> list[Any]:
-        return [] if result.cost is None else [result.cost]
-
-    def data_term(self) -> Iterator[tuple[Hypothesis, list[Factor]]]:
-        factor = fit([self.observe(r.cost, self.model(p).cost, p, r.cost) for p, r in self.plain])
-        if factor and factor.k:
-            yield self.model.plus(data_faults(factor, self.sizes)), [factor]
-        unbracketed = self.model.plus([faults.unbracketed_penalty(self.depth)])
-        if self.predicts(unbracketed, self.plain):
-            yield unbracketed, [Factor()]
-
-    def penalty(self, model: Hypothesis, factors: list[Factor]) -> Hypothesis | None:
-        for structure in [[], *([fault] for fault in faults.cost_penalty_faults(self.depth))]:
-            trial, observations = model.plus(structure), []
-            for problem, result in self.penalised:
-                base, full = trial(replace(problem, lam=0.0)).cost, trial(problem).cost
-                theirs, ours = np.array([result.cost, full], dtype=np.float64) - (base or 0)
-                observations.append(self.observe(theirs, ours, problem, result.cost))
-            if factor := fit(observations):
-                return trial.plus([penalty_fault(factor, factors[0])])
+    def _penalty(
+        self, model: Hypothesis, undone: Layout, factors: dict[tuple[int, str], Factor], l: int
+    ) -> list[Cause] | None:
+        """What is wrong with the penalty in one part; None if nothing known explains it."""
+        if not self.penalised:
+            return []
+        rests = []
+        for s in self.penalised:
+            theirs, data = undone(s.parts)[l], model(s.problem, penalised=False)[l]
+            for block, at in blocks(l).items():
+                k, power = factors[l, block]
+                data[at] *= k * float(s.problem.m) ** power
+            rests.append((theirs - data, theirs))
+        known = faults.gradient_penalty_faults() if l else faults.cost_penalty_faults(self.depth)
+        for structure in [(), *((fault,) for fault in known)]:
+            trial = model.plus(*structure)
+            ours = [trial(s.problem)[l] - trial(s.problem, False)[l] for s in self.penalised]
+            rows = [(rest, x, whole) for (rest, whole), x in zip(rests, ours, strict=True)]
+            if found := self._fit(self.penalised, rows):
+                # A factor that it shares with the data term is named already.
+                k, power = factors[l, [*blocks(l)][-1]]
+                alike = np.isclose(found.k, [k, abs(k)], rtol=1e-4, atol=0).any() and abs(k) != 1
+                shared = found.power in (0, power) and (alike or found.k in (1, np.sign(k)))
+                id = "regularisation-scale" if found.k else "missing-regularisation"
+                scale = Cause(id, f"It is {found} times what it should be." * bool(found.k), (l,))
+                return [Cause(f.id, "", (l,)) for f in structure] + [scale] * (not shared)
         return None
 
 
-class _Gradient(_Side):
-    step = "delta"
-
-    def parts(self, result: Result) -> list[Any]:
-        return result.grads or []
-
-    def data_term(self) -> Iterator[tuple[Hypothesis, list[Factor]]]:
-        problem, result = self.plain[0]
-        singles = self._distinct(faults.backward_faults(self.model.variant, self.depth))
-        if result.answer.mutated:
-            singles.insert(0, [faults.LOST_BIASES])
-        layouts = [[], *([fault] for fault in faults.layout_faults(self.depth))]
-        searches = [product([[]], layouts), product(singles, layouts)]
-        if sum(theta.size for theta in problem.thetas) <= _PAIRS_UP_TO:
-            pairs = (a + b for a, b in combinations(singles, 2) if a[0].id != b[0].id)
-            searches.append(product(pairs, [[]]))
-        unscrambled = {id(layout): _unscrambled(result, layout) for layout in layouts[1:]}
-        last, ours = None, None
-        for structure, layout in chain(*searches):
-            if structure is not last:
-                last, ours = structure, self.model.plus(structure)(problem).grads
-            theirs = unscrambled.get(id(layout), self.parts(result))
-            if ours and all(map(self._parallel, reversed(theirs), reversed(ours))):
-                yield from self._scaled(self.model.plus(structure), layout)
-
-    def _distinct(self, candidates: Iterator[Fault]) -> list[list[Fault]]:
-        """Without the faults that change nothing here, or the same as an earlier one."""
-        problem = self.plain[0].problem
-        seen, kept = {self._fingerprint(self.model, problem), None}, []
-        for fault in candidates:
-            fingerprint = self._fingerprint(self.model.plus([fault]), problem)
-            if fingerprint not in seen or fault.step == "delta":  # those differ in company
-                seen.add(fingerprint)
-                kept.append([fault])
-        return kept
-
-    def _fingerprint(self, model: Hypothesis, problem: Problem) -> tuple[str, ...] | None:
-        return tuple(f"{np.sum(g**2):.9g}" for g in self.parts(model(problem))) or None
-
-    def _parallel(self, theirs: Array, ours: Array) -> bool:
-        a, b = theirs[:, 1:], ours[:, 1:]
-        with np.errstate(all="ignore"):
-            return gap(b * (np.vdot(a, b) / np.vdot(b, b)), a, size(theirs)) <= self.tolerance
-
-    def _scaled(
-        self, model: Hypothesis, layout: list[Fault]
-    ) -> Iterator[tuple[Hypothesis, list[Factor]]]:
-        views = [(p, _unscrambled(r, layout), self.parts(model(p))) for p, r in self.plain]
-        scales: list[Fault] = []
-        factors: list[Factor] = []
-        for l, (block, at) in product(range(self.depth), BLOCKS.items()):
-            factor = fit([self.observe(a[l][at], b[l][at], p, a[l]) for p, a, b in views])
-            if factor is None or (block == "weights" and not factor.k):
-                return
-            scales += data_faults(factor, self.sizes, l + 1, block)
-            factors += [factor] * (block == "weights")
-        yield model.plus([*scales, *layout]), factors
-
-    def penalty(self, model: Hypothesis, factors: list[Factor]) -> Hypothesis | None:
-        layout = [fault for fault in model.faults if fault.step == "cost_and_gradient"]
-        for l in range(self.depth):
-            for structure in [[], *([fault] for fault in faults.gradient_penalty_faults(l + 1))]:
-                trial, observations = model.plus(structure), []
-                without = trial.plus([penalty_fault(Factor(0.0), Factor(), l + 1)])
-                for problem, result in self.penalised:
-                    theirs, full, base = (
-                        _unscrambled(r, layout)[l]
-                        for r in (result, trial(problem), without(problem))
-                    )
-                    observations.append(self.observe(theirs - base, full - base, problem, theirs))
-                if factor := fit(observations):
-                    model = trial.plus([penalty_fault(factor, factors[l], l + 1)])
-                    break
-            else:
-                return None
-        return model
+def _cause(fault: Fault) -> Cause:
+    return Cause(
+        fault.id, fault.detail, fault.layers, "δ" * (fault.step in ("slope", "hidden_delta"))
+    )
 
 
-def _unscrambled(result: Result, layout: list[Fault]) -> list[Array]:
-    """Undo a fault of layout, by seeing where it sends each position."""
-    grads = result.grads or []
-    if not layout:
-        return grads
-    flat = np.concatenate([grad.ravel() for grad in grads])
-    cuts = np.cumsum([grad.size for grad in grads])[:-1]
+def _reshaped(parts: Parts, layers: Any, start: int, read: Any, write: Any) -> Parts:
+    """Each of these layers, or only its weights, read in one order and written in the other."""
+    parts = {l: part.copy() for l, part in parts.items()}
+    for block in (parts[l][:, start:] for l in layers or parts):
+        block[:] = block.flatten(read).reshape(block.shape, order=write)
+    return parts
 
-    def layers(vector: Array) -> list[Array]:
-        return [p.reshape(g.shape) for p, g in zip(np.split(vector, cuts), grads, strict=True)]
 
-    positions = dict(enumerate(layers(np.arange(flat.size)), start=1))
-    _, sent = layout[0].replacement(lambda: (None, positions), None)
-    return layers(flat[np.concatenate([layer.ravel() for layer in sent.values()]).argsort()])
+def _reversed(parts: Parts, order: Any) -> Parts:
+    layers = [l for l in parts if l != COST]
+    flat = np.concatenate([parts[l].ravel(order) for l in layers])
+    pieces = np.split(flat, np.cumsum([parts[l].size for l in layers[::-1]]))
+    return {
+        l: x.reshape(parts[l].shape, order=order)
+        for l, x in zip(layers[::-1], pieces, strict=False)
+    }

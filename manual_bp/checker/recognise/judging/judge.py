@@ -6,29 +6,29 @@ from typing import Any
 
 import numpy as np
 
+from manual_bp.checker.mistakes import mistake
 from manual_bp.checker.options import Options
-from manual_bp.checker.recognise.exchange import CERTAIN, Failure, Stopped, Submission
-from manual_bp.checker.recognise.judging import counterexample, wording
+from manual_bp.checker.recognise.exchange import Failure, Stopped, Submission
+from manual_bp.checker.recognise.judging import allowances, counterexample, lines, wording
 from manual_bp.checker.recognise.judging.calibration import calibrate
 from manual_bp.checker.recognise.judging.comparison import (
+    CLOSE,
     EXACT,
-    Function,
-    agree,
-    cost_gap,
-    layer_gaps,
-    measure_tolerance,
-    self_consistent,
+    Tolerance,
+    contradicts_itself,
+    gap,
+    right_blocks,
 )
-from manual_bp.checker.recognise.judging.diagnosis import Diagnosis, Explanation, Sample, diagnose
-from manual_bp.checker.recognise.judging.location import compare_blocks, where_to_look
-from manual_bp.checker.recognise.judging.model import Hypothesis
-from manual_bp.checker.recognise.judging.probing import Calibration, Unjudged
+from manual_bp.checker.recognise.judging.diagnosis import Cause, Diagnosis, diagnose
+from manual_bp.checker.recognise.judging.model import COST, Sample
+from manual_bp.checker.recognise.judging.probing import NO_GRADIENT, Calibration, Unjudged
 from manual_bp.checker.recognise.judging.survey import Survey
 from manual_bp.checker.report import Report
-from manual_bp.core.network import dashed
 
 _TOO_COARSE = 2e-3  # a tolerance that could hide a real mistake
-_TINY = 1e-5
+_TINY = 1e-5  # a difference that an ε could make
+_SATURATING = 2000  # times the last layer's weights
+_IF_ABSENT = {"cost": "missing-cost", "penalty": "missing-regularisation"}
 
 
 def judge(submission: Submission, file: str, options: Options) -> Report | None:
@@ -36,218 +36,187 @@ def judge(submission: Submission, file: str, options: Options) -> Report | None:
     try:
         with np.errstate(all="ignore"):
             calibration = calibrate(submission, options, rng)
-            return _Trial(calibration, options, rng, file).verdict()
+            return _Trial(calibration, Survey(calibration, options, rng), file).verdict()
     except Unjudged as stop:
-        if stop.verdict == "error" and stop.failure.progress < CERTAIN:
-            return None
-        return Report.stopped(file, stop.failure, stop.verdict, stop.name)
+        return Report.stopped(file, stop.failure, stop.verdict, stop.name) if stop.verdict else None
     except Stopped as stop:
         return Report.stopped(file, Failure(str(stop)))
 
 
 class _Trial:
-    def __init__(
-        self, calibration: Calibration, options: Options, rng: np.random.Generator, file: str
-    ) -> None:
-        self.calibration, self.options, self.rng, self.file = calibration, options, rng, file
-        self.subject, self.model = calibration.subject, calibration.models[0]
-        self.reference: Function = self.model
-        self.candidate = self.subject.gradient.candidate
-        self.survey = Survey(calibration, rng)
-        self.samples = self.survey.samples
-        self.mutated = any(result.answer.mutated for _, result in self.samples)
+    def __init__(self, calibration: Calibration, survey: Survey, file: str) -> None:
+        self.calibration, self.survey, self.file = calibration, survey, file
+        self.subject, self.samples, self.options = survey.subject, survey.samples, survey.options
+        has = {"cost": self.subject.cost, "penalty": survey.candidate.penalised}
+        self.absent = [p for p in survey.candidate.required if self.options.strict and not has[p]]
         self.notes: list[str] = []
 
     def verdict(self) -> Report:
-        if not self.samples:
+        survey, plain = self.survey, [s for s in self.samples if not s.problem.lam]
+        if not plain:
             return self._crashed()
-        if not any(
-            np.any(g) for p, result in self.samples if not p.lam for g in result.grads or []
-        ):
-            return self._report("unfinished", "The gradient is still all zeros.")
-        if not self._repeatable():
-            return self._report(
-                "undecided",
-                "The same input gives different results. Turn off dropout and any other "
-                "randomness, and look for a value that survives from one call to the next.",
+        if not any(s.parts[l].any() for s in plain for l in s.parts if l != COST):
+            message = (
+                "The gradient is still all zeros." if self.subject.gradient.key else NO_GRADIENT
             )
-        steady = [problem for problem, _ in self.samples[: 1 if self.survey.shape.large else 4]]
-        self.tolerance = measure_tolerance(self.subject, steady, self.rng)
-        failing = self._failing()
-        return self._disagreeing(failing) if failing else self._agreeing()
+            return self._report("unfinished", message, blocks=self._blocks(survey.around(plain[0])))
+        if unsteady := self._unsteady(plain[0]):
+            return unsteady[0]
+        failing = survey.failing(self.samples)
+        if failing == plain != self.samples:
+            return self._wrong(plain[0], [Cause("fails-at-lambda-zero", layers=())], [])
+        if failing:
+            return self._disagreeing(failing)
+        if self._flaws():
+            flawed = max(self.samples, key=lambda sample: len(sample.answer.flaws))
+            return self._wrong(flawed, [], survey.around(plain[0]))
+        for edge in survey.failing_edges():
+            twice = gap(edge.parts[1], 2 * survey.model(edge.problem)[1]) < CLOSE
+            id = "accumulator-not-reset" if twice and edge.problem.calls > 1 else survey.edges[edge]
+            return self._wrong(edge, [Cause(id, layers=())], survey.around(plain[0]))
+        return self._agreeing()
 
-    def _failing(self) -> list[Sample]:
-        pairs = ((sample, self.reference(sample.problem)) for sample in self.samples)
-        return [sample for sample, ours in pairs if not agree(sample.result, ours, self.tolerance)]
+    def _unsteady(self, sample: Sample) -> list[Report]:
+        """The report, if the same input gives different results."""
+        once, twice = (self.subject(sample.problem).parts for _ in range(2))
+        parts, ours = once.keys() & twice.keys(), self.survey.model(sample.problem)
+        if all(np.allclose(once[l], twice[l], 1e-12, 1e-14, equal_nan=True) for l in parts):
+            return []
+        if any(gap(twice[l] - once[l], ours[l]) < CLOSE for l in parts - {COST}):
+            return [self._report("wrong", mistakes=[mistake("accumulator-not-reset")])]
+        return [self._report("undecided", wording.RANDOM)]
 
-    def _repeatable(self) -> bool:
-        problem, first = self.samples[0]
-        again = self.subject(problem)
-        pairs = zip(
-            [first.cost or 0, *(first.grads or [])],
-            [again.cost or 0, *(again.grads or [])],
-            strict=False,
-        )
-        return all(np.allclose(a, b, 1e-12, 1e-14, equal_nan=True) for a, b in pairs)
+    def _flaws(self) -> list[str]:
+        """The mistakes that need no comparison."""
+        found = [id for sample in self.samples for id in sample.answer.flaws]
+        if allowances.NEGATED in self.survey.model.faults:
+            found = [id for id in found if id != "update-climbs"]
+        return found + [_IF_ABSENT[part] for part in self.absent]
 
     def _agreeing(self) -> Report:
-        if self.mutated:
-            return self._wrong(self.samples[0], *self._diagnose(self.samples[:1])[1:])
-        if self.survey.crashes or (self.calibration.cost_failure and not self.subject.cost):
+        survey, tolerance = self.survey, max(self.survey.tolerance)
+        if survey.crashes or (self.calibration.cost_failure and not self.subject.cost):
             return self._crashed()
-        if max(self.tolerance) > _TOO_COARSE:
+        if tolerance > _TOO_COARSE:
             return self._report("undecided", "Its results are rounded too coarsely to judge.")
-        unexpected = self.model.variant[1:] == ("sigmoid", "squared") and self.candidate.loss
+        unexpected = (
+            survey.model.variant[1:] == ("sigmoid", "squared") and survey.candidate.units[2]
+        )
         if unexpected and not (self.subject.cost or self.options.loss):
-            return self._report(
-                "undecided",
-                "The gradient is right for squared error, but has a g′ too many for the "
-                "cross-entropy of this course. No cost says which is meant; pass --loss.",
-            )
+            return self._report("undecided", wording.WHICH_LOSS)
         self.notes += self._remarks()
-        if self.subject.cost:
-            what = "Cost and gradient agree with the verified ones"
-        else:
-            what = "The gradient agrees with the verified one"
-        networks = f"{len(self.samples)} random networks"
-        return self._report("correct", f"{what} on {networks}, to {max(self.tolerance):.0e}.")
-
-    def _disagreeing(self, failing: list[Sample]) -> Report:
-        sample, diagnosis, samples = self._diagnose(failing)
-        # An ε, or another reading of the loss, may explain some or all of it.
-        guards = [[f for f in side.model.faults if "ε" in f.detail] for side in diagnosis]
-        self.notes += [fault.detail for faults in guards for fault in faults]
-        self.reference = Diagnosis(
-            *(Explanation(self.model.plus(g), True, 0) for g in guards)
-        ).predict
-        failing = self._failing()
-        if not failing:
-            return self._agreeing()
-        if not diagnosis.ids and not self.mutated and (doubt := self._doubt(failing, samples[0])):
-            return self._report("undecided", doubt)
-        return self._wrong(sample, diagnosis, samples)
-
-    def _diagnose(self, failing: list[Sample]) -> tuple[Sample, Diagnosis, list[Sample]]:
-        """With two hidden layers, where every mistake shows; with one, if that tells the same."""
-        by_depth = {len(s.problem.thetas): s for s in reversed(failing)}
-        deep = min((depth for depth in by_depth if depth >= 3), default=max(by_depth))
-        found = self._diagnose_at(by_depth[deep], self.calibration.models)
-        if min(by_depth) < deep:
-            shallow = self._diagnose_at(by_depth[min(by_depth)], [self.model])
-            if shallow[1].ids >= found[1].ids and shallow[1].complete >= found[1].complete:
-                return shallow
-        return found
-
-    def _diagnose_at(
-        self, sample: Sample, models: list[Hypothesis]
-    ) -> tuple[Sample, Diagnosis, list[Sample]]:
-        samples, fresh = self.survey.around(sample)
-        found = []
-        for model in models:
-            diagnosis = diagnose(model, samples, fresh, self.tolerance)
-            found.append((diagnosis, model))
-            if diagnosis.complete and len(diagnosis.ids) <= 1:
-                break
-        complete = [pair for pair in found if pair[0].complete] or found[:1]
-        diagnosis, self.model = min(complete, key=lambda pair: len(pair[0].ids))
-        return sample, diagnosis, samples
-
-    def _doubt(self, failing: list[Sample], plain: Sample) -> str:
-        """Why code that disagrees, in no known way, may still be right."""
-        pairs = [(result, self.reference(problem)) for problem, result in failing]
-        cost = max(cost_gap(*pair) for pair in pairs)
-        layers = layer_gaps(*max(pairs, key=lambda pair: max(layer_gaps(*pair))))
-        spread = min(layers) > self.tolerance.gradient or max(layers) <= self.tolerance.gradient
-        if max(cost, *layers) < _TINY and spread and cost > self.tolerance.cost:
-            return (
-                f"It differs by {max(cost, *layers):.0e}, as an ε or a rounding would, but in a "
-                "place that is not known here. Take the ε out to get a verdict."
-            )
-        told = self.options.hidden and (self.options.output or self.options.loss)
-        known_cost = cost_gap(plain.result, self.reference(plain.problem)) <= self.tolerance.cost
-        if told or (self.subject.cost and known_cost):
-            return ""
-        advice = (
-            "If it should be, the forward pass or the loss is at fault: name the network with "
-            "--activation and --output-units. If not, use manual_bp.check_gradient."
-        )
-        # If nothing is recognised, the way that it was called may be the wrong one too.
-        ways = [self.subject, *([] if self.calibration.recognised else self.calibration.rivals)]
-        if self.subject.cost and any(self_consistent(f, plain.problem, self.rng) for f in ways):
-            return f"The gradient fits the cost, but the cost is not one known here. {advice}"
-        if not self.subject.cost and not self.calibration.recognised:
-            return f"The network is not one known here, and there is no cost to go by. {advice}"
-        return ""
-
-    def _wrong(self, sample: Sample, diagnosis: Diagnosis, samples: list[Sample]) -> Report:
-        depth = len(sample.problem.thetas)
-        mistakes = wording.mistakes(diagnosis, depth, self.mutated)
-        blocks = compare_blocks(samples, self.reference, self.tolerance)
-        unexplained = ""
-        if not diagnosis.complete or not mistakes:
-            sides = zip(("cost", "gradient"), diagnosis, strict=True)
-            rest = " and the ".join(name for name, side in sides if not side.complete) or "result"
-            unexplained = f"No known mistake explains {'all of ' * bool(diagnosis.ids)}the {rest}."
-            unexplained += f" {where_to_look(blocks, samples[0])}"
-        if self.survey.crashes:
-            self.notes.append(f"It also fails {self._crash()[0]}: {self._crash()[1].message}")
-        problem = sample.problem
-        if not problem.lam and self.survey.penalised:
-            problem = samples[1].problem
-        setting = counterexample.Setting(self.subject, self.reference, self.tolerance)
-        small = counterexample.smallest(setting, diagnosis, problem, self.survey.shape, self.rng)
-        return self._report(
-            "wrong",
-            unexplained,
-            mistakes=mistakes,
-            blocks=blocks,
-            counterexample=counterexample.describe(setting, small),
-        )
+        what = "Cost and gradient agree with the verified ones"
+        what = what if self.subject.cost else "The gradient agrees with the verified one"
+        count = len(self.samples) + len(survey.edges)
+        return self._report("correct", f"{what} on {count} random networks, to {tolerance:.0e}.")
 
     def _remarks(self) -> Iterator[str]:
-        if max(self.tolerance) > EXACT:
+        if max(self.survey.tolerance) > EXACT:
             yield "It computes in float32, or rounds, so a smaller error could not be seen."
         if not self.subject.cost:
             yield "No cost was found, so the loss was told from the gradient alone."
-        if any(result.answer.touched for _, result in self.samples):
-            yield "It overwrites the X or y that it is given, so a second call may go wrong."
-        if failure := self.calibration.cost_failure:
-            yield f"A cost function could not run ({failure.where}): {failure.message}"
-        if not self.survey.shape.large:
-            problem = self.samples[0].problem
-            *inner, last = problem.thetas
-            result = self.subject(replace(problem, thetas=[*inner, 2000 * last]))
-            if not all(np.isfinite(x).all() for x in [result.cost or 0, *(result.grads or [])]):
+        if self.survey.needs_every_class:
+            yield "It raises an error unless every class occurs in the batch."
+        if not self.survey.shape.m:
+            *inner, last = (problem := self.samples[0].problem).thetas
+            steep = self.subject(replace(problem, thetas=[*inner, _SATURATING * last]))
+            if not all(np.isfinite(part).all() for part in steep.parts.values()):
                 yield "It gives NaN or infinity once the output saturates."
+            model = allowances.guarded(self.survey.model, [steep], Tolerance(np.inf, CLOSE), True)
+            yield from (f.detail for f in model.faults[len(self.survey.model.faults) :])
 
-    def _crash(self) -> tuple[str, Failure]:
-        problem, result = self.survey.crashes[0]
-        misfit = result.answer.misfit or "it returns no gradient"
-        network = f"on a {dashed(problem.sizes)} network with λ = {problem.lam:g}"
-        return network, result.answer.failure or Failure(f"It ran, but {misfit}.")
+    def _disagreeing(self, failing: list[Sample]) -> Report:
+        """Diagnose with one hidden layer, and with two, where every mistake shows."""
+        by_depth = {sample.last: sample for sample in reversed(failing)}
+        found = []
+        for depth in sorted(by_depth)[: 2 if min(by_depth) < 3 else 1]:
+            around = self.survey.around(by_depth[depth])
+            found.append((*self._simplest(around), around))
+        diagnosis, self.survey.model, around = max(
+            found, key=lambda each: (len(each[0].ids), not each[0].unexplained)
+        )
+        if not diagnosis.ids and (doubt := self._doubt(failing, around[0])):
+            return self._report("undecided", doubt)
+        message = ""
+        if diagnosis.unexplained or not diagnosis.ids:
+            rest = " and the ".join(diagnosis.unexplained) or "result"
+            message = f"No known mistake explains {'all of ' if diagnosis.ids else ''}the {rest}."
+        pair = self.survey.failing(around[:2]) or failing
+        sample = max(pair, key=lambda sample: len(self.survey.wrong_parts(sample)))
+        return self._wrong(sample, diagnosis.causes, around, message)
+
+    def _simplest(self, around: list[Sample]) -> tuple[Diagnosis, Any]:
+        """Of the networks that the code may mean, the one that fewest mistakes explain in full."""
+        survey, found = self.survey, []
+        for variant in self.calibration.variants[:4]:
+            model = survey.model if variant == survey.model.variant else survey.allowing(variant)
+            found.append((diagnosis := diagnose(model, around, survey.tolerance), model))
+            if not diagnosis.unexplained and len(diagnosis.ids) <= 1:
+                break
+        complete = [pair for pair in found if not pair[0].unexplained]
+        return min(complete or found[:1], key=lambda pair: len(pair[0].ids))
+
+    def _doubt(self, failing: list[Sample], plain: Sample) -> str:
+        """Why code that disagrees, in no known way, may still be right."""
+        survey, options = self.survey, self.options
+        worst = max(gap(x, survey.model(s.problem)[l]) for s in failing for l, x in s.parts.items())
+        if worst < _TINY and any(COST in survey.wrong_parts(sample) for sample in failing):
+            return wording.ODD_EPSILON.format(worst)
+        told = options.strict or (options.hidden and (options.output or options.loss))
+        if told or (self.calibration.recognised and COST not in survey.wrong_parts(plain)):
+            return ""
+        # If nothing is recognised, the way that it was called may be the wrong one too.
+        ways = [self.subject] if self.calibration.recognised else self.calibration.rivals
+        exercise = ways and (self.calibration.recognised or survey.candidate.penalised)
+        if exercise and all(contradicts_itself(f, plain.problem, survey.rng) for f in ways):
+            return ""
+        return wording.UNKNOWN_NETWORK
+
+    def _blocks(self, around: list[Sample]) -> dict[str, dict[str, bool]]:
+        blocks = right_blocks(around, self.survey.model, self.survey.tolerance)
+        if "cost" in self.absent:
+            penalty = {"penalty": False} if self.survey.candidate.penalised else {}
+            blocks = {"cost": {"data": False} | penalty} | blocks
+        if "penalty" in self.absent:
+            blocks = {part: right | {"penalty": False} for part, right in blocks.items()}
+        return blocks
+
+    def _wrong(
+        self, sample: Sample, causes: list[Cause], around: list[Sample], message: str = ""
+    ) -> Report:
+        survey = self.survey
+        causes = causes + [Cause(id, layers=()) for id in self._flaws()]
+        for crash in survey.crashes[:1]:
+            self.notes.append("It also fails {}: {.message}".format(*wording.crash(crash)))
+        report = self._report(
+            "wrong",
+            message,
+            mistakes=wording.mistakes(causes, sample.last, survey.model.variant),
+            blocks=self._blocks(around),
+            counterexample=counterexample.smallest(survey, sample),
+        )
+        return lines.located(report, survey, sample) if survey.wrong_parts(sample) else report
 
     def _crashed(self) -> Report:
+        failure = self.calibration.cost_failure or Failure("")
+        note = "The gradient is right; it is the cost function that fails."
         if self.survey.crashes:
-            network, failure = self._crash()
-            self.notes.append(f"That is {network}; on some others it runs.")
-        else:
-            failure = self.calibration.cost_failure or Failure("")
-            self.notes.append("The gradient is right; it is the cost function that fails.")
+            network, failure = wording.crash(self.survey.crashes[0])
+            note = f"That is {network}; on some others it runs."
+        self.notes.append(note)
         return self._report("error", failure.message, where=failure.where, source=failure.source)
 
-    def _report(self, verdict: str, message: str, **details: Any) -> Report:
-        assumed = [*self.subject.assumptions, *wording.units(self.model)]
-        assumed += wording.networks(self.survey.shape, self.survey.depths)
-        assumed += ["no penalty"] * (not self.candidate.penalised)
+    def _report(self, verdict: str, message: str = "", **details: Any) -> Report:
+        notes = [fault.detail for fault in self.survey.model.faults if fault.detail] + self.notes
         if others := self.calibration.others:
-            self.notes.append(f"Not judged: {', '.join(others)}. --function chooses.")
+            notes.append(f"Not judged: {', '.join(others)}. --function chooses.")
         return Report(
             self.file,
             verdict,
             message=message,
-            function=self.candidate.name,
-            style=self.candidate.style,
-            assumed=assumed,
-            notes=self.notes,
+            function=self.survey.candidate.name,
+            style=self.survey.candidate.style,
+            assumed=self.subject.assumptions() + wording.network(self.survey),
+            notes=notes,
             **details,
         )

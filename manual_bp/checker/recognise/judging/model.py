@@ -4,28 +4,22 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import Answer, Problem, Variant
 from manual_bp.equations import Layers, Units
-from manual_bp.primitives import Array
+from manual_bp.primitives import Array, zero_bias
 from manual_bp.substitution import substitute
 from manual_bp.variants import UNITS
 
-
-@dataclass(frozen=True)
-class Result:
-    """A cost and a gradient, theirs or ours. None where there is none."""
-
-    cost: float | None
-    grads: list[Array] | None
-    answer: Answer = field(default_factory=Answer)
+COST = 0
+Parts = dict[int, Array]  # J under COST and ∂J/∂Θ^(l) under l, as far as there are any
+Step = Callable[..., Any]
 
 
-@dataclass(frozen=True, eq=False)
-class Fault:
+class Fault(NamedTuple):
     """A replacement for one step: `replacement(step, run, *arguments)`.
 
     `step` names a function of equations.py or a field of Units. An empty id marks a difference
@@ -34,72 +28,95 @@ class Fault:
 
     id: str
     step: str
-    replacement: Callable[..., Any]
+    replacement: Step
     detail: str = ""
     layers: tuple[int, ...] | None = None  # None is all
-    block: str = ""  # "bias" or "weights", if only one
 
 
 class Run:
-    """What a replacement may look at: the pass that it is part of."""
+    """The equations with some faults in them. A replacement may look at the pass so far."""
 
-    problem: Problem
-    Theta: Layers
-    z: Layers
-    a: Layers
-    layer: int  # the l of the step under way
-    units: Units
+    def __init__(self, variant: Variant, faults: Iterable[Fault], **primitives: Any) -> None:
+        self.steps = steps = substitute(**primitives)
+        self.layer, self.lam = 0, 0.0  # the l of the step under way
+        self.Theta, self.z, self.a, self.delta = Layers(), Layers(), Layers(), Layers()
+        names = {role: f.__name__ for role, f in UNITS[variant]._asdict().items()}
+        for fault in faults:  # a later one wraps an earlier one
+            # An output unit's g′ is the sigmoid's, whatever the hidden units are.
+            also = ["sigmoid_slope"] * (fault.step == "slope")
+            for name in {names.get(fault.step, fault.step), *also}:
+                setattr(steps, name, partial(self._apply, fault, getattr(steps, name)))
+        steps.forward = partial(self._forward, steps.forward)
+        steps.backward = partial(self._backward, steps.backward)
+        self.units = Units(*(getattr(steps, name) for name in names.values()))
 
-    def __init__(self, steps: SimpleNamespace) -> None:
-        self.steps = steps
+    def _forward(self, step: Step, Theta: Layers, X: Array, units: Units) -> tuple[Layers, Layers]:
+        self.Theta, self.L, self.m = Theta, len(Theta) + 1, len(X)
+        self.z, self.a = step(Theta, X, units)
+        return self.z, self.a
 
-    @property
-    def L(self) -> int:
-        return len(self.Theta) + 1
+    def _backward(self, step: Step, Theta: Layers, a: Layers, Y: Array, units: Units) -> Any:
+        self.Y = Y
+        return step(Theta, a, Y, units)
 
-    def apply(self, fault: Fault, step: Callable[..., Any], *arguments: Any) -> Any:
+    def _apply(self, fault: Fault, step: Step, *arguments: Any) -> Any:
         known = {id(array): l for layers in (self.Theta, self.a) for l, array in layers.items()}
         self.layer = next((known[id(x)] for x in arguments if id(x) in known), self.layer)
+        if fault.step == "accumulate":
+            self.delta[self.layer + 1] = arguments[0]
         if fault.layers is None or self.layer in fault.layers:
             return fault.replacement(step, self, *arguments)
         return step(*arguments)
 
-    def record(self, forward: Callable[..., Any], *arguments: Any) -> tuple[Layers, Layers]:
-        self.z, self.a = forward(*arguments)
-        return self.z, self.a
+
+def with_faults(
+    variant: Variant, faults: Iterable[Fault], **primitives: Any
+) -> tuple[SimpleNamespace, Units]:
+    """The steps, as `substitute(**primitives)` gives them, and the units. Run `forward` first."""
+    run = Run(variant, faults, **primitives)
+    return run.steps, run.units
 
 
 @dataclass(frozen=True)
 class Hypothesis:
+    """What some code may compute."""
+
     variant: Variant
-    faults: tuple[Fault, ...] = ()  # a later one wraps an earlier one
+    faults: tuple[Fault, ...] = ()
 
-    def plus(self, faults: Iterable[Fault]) -> "Hypothesis":
-        return Hypothesis(self.variant, (*self.faults, *faults))
-
-    def __call__(self, problem: Problem) -> Result:
-        """A fault that cannot occur in layers of these widths gives an empty result."""
-        run = self._run
-        run.problem, run.layer, run.a = problem, 0, {}
-        run.Theta = dict(enumerate(problem.thetas, start=1))
-        try:
-            with np.errstate(all="ignore"):
-                J, grad = run.steps.cost_and_gradient(
-                    run.Theta, problem.X, problem.Y, problem.lam, run.units
-                )
-        except ValueError:
-            return Result(None, None)
-        return Result(float(J), list(grad.values()), Answer(h=run.a[run.L]))
+    def plus(self, *faults: Fault) -> "Hypothesis":
+        return Hypothesis(self.variant, self.faults + faults)
 
     @cached_property
-    def _run(self) -> Run:
-        run = Run(steps := substitute())
-        names = {role: f.__name__ for role, f in UNITS[self.variant]._asdict().items()}
-        steps.forward = partial(run.record, steps.forward)
-        for fault in self.faults:
-            # An output unit's g′ is the sigmoid's, whatever the hidden units are.
-            also = ["sigmoid_slope"] if fault.step == "slope" else []
-            for name in {names.get(fault.step, fault.step), *also}:
-                setattr(steps, name, partial(run.apply, fault, getattr(steps, name)))
-        run.units = Units(*(getattr(steps, name) for name in names.values()))
-        return run
+    def run(self) -> Run:
+        return Run(self.variant, self.faults)
+
+    def __call__(self, problem: Problem, penalised: bool = True) -> Parts:
+        """A fault that cannot occur in layers of these widths gives nothing."""
+        run, Theta = self.run, dict(enumerate(problem.thetas, start=1))
+        run.lam = problem.lam
+        try:
+            J, grad = run.steps.cost_and_gradient(
+                Theta, problem.X, problem.Y, problem.lam * penalised, run.units
+            )
+        except ValueError:
+            return {}
+        grad = grad if problem.biases else {l: zero_bias(g) for l, g in grad.items()}
+        return {COST: np.array([[J]])} | grad
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """What the code gave for a problem."""
+
+    problem: Problem
+    parts: Parts
+    answer: Answer = field(default_factory=Answer)
+
+    @property
+    def last(self) -> int:
+        return len(self.problem.thetas)
+
+    @property
+    def ran(self) -> bool:
+        return self.last in self.parts and not self.answer.failure

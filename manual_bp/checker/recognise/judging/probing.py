@@ -1,30 +1,45 @@
-"""Trying each way of calling one function on four probes, and keeping the one that fits best."""
+"""Trying each way of calling one function, and keeping the one that best fits a known network.
+
+A score is a sum of evidence. What depends only on the forward pass says which network is meant,
+even if the code has a bug; the rest breaks ties.
+"""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.linalg import norm
 from numpy.random import Generator
 
 from manual_bp.checker.options import Options
-from manual_bp.checker.recognise.exchange import RAN, Answer, Candidate, Failure, Form, Submission
-from manual_bp.checker.recognise.judging.allowances import readings
-from manual_bp.checker.recognise.judging.comparison import Tolerance, agree
-from manual_bp.checker.recognise.judging.evidence import RECOGNISED, Expectation, outlines
-from manual_bp.checker.recognise.judging.model import Hypothesis, Result
-from manual_bp.checker.recognise.judging.problems import Shape, draw
+from manual_bp.checker.recognise.exchange import (
+    ADAPTER,
+    Answer,
+    Candidate,
+    Failure,
+    Form,
+    Submission,
+    Variant,
+)
+from manual_bp.checker.recognise.judging.comparison import CLOSE, gap, size
+from manual_bp.checker.recognise.judging.faults import LAST_EXAMPLE, output_faults
+from manual_bp.checker.recognise.judging.model import COST, Hypothesis
+from manual_bp.checker.recognise.judging.problems import Shape
 from manual_bp.checker.recognise.judging.subject import Reading, Subject
-from manual_bp.checker.recognise.styles.ng import ADAPTER
+from manual_bp.primitives import Array
 
-_CLOSE = Tolerance(1e-3, 1e-5)  # close enough to stop looking; the verdict is stricter
-_NO_GRADIENT = Failure("It returns no gradient. If another function does, check that one.")
+_FORWARD, _RECOGNISED, _PARALLEL, _EQUAL, _DETAIL = 3, 1, 0.6, 0.2, 0.02  # each outweighs the rest
+_NO_CHANCE = 1e-7  # a single number that agrees this well does not do so by chance
+_PROBES = 4  # with λ = 0; then comes the first again, with λ > 0
+_IF_SLOW = 72  # ways of calling, where each takes thousands of examples
+NO_GRADIENT = "It returns no gradient. If another function does, check that one."
 
 
 class Unjudged(Exception):
-    """No gradient could be had."""
+    """No gradient could be had. An empty verdict means that our guess may be at fault."""
 
     def __init__(self, verdict: str, failure: Failure, name: str = "") -> None:
         self.verdict, self.failure, self.name = verdict, failure, name
@@ -34,29 +49,26 @@ class Unjudged(Exception):
 class Calibration:
     subject: Subject
     shape: Shape
-    models: list[Hypothesis]  # what the code may mean, likeliest first
+    variants: list[Variant]  # what the code may mean, likeliest first
     score: float
     exact: bool
     cost_failure: Failure | None
-    rivals: list[Subject]  # other ways of calling it that gave a cost and a gradient
+    rivals: list[Subject]  # every way of calling it that gave a cost and a gradient
     others: tuple[str, ...] = ()  # functions in the file that were not judged
 
     @property
     def recognised(self) -> bool:
-        return self.score >= RECOGNISED
+        return bool(self.score >= _RECOGNISED - _DETAIL)
+
+    def beats(self, other: "Calibration") -> bool:
+        return self.score > other.score + _EQUAL / 2
 
 
-class _Attempt(NamedTuple):
-    candidate: Candidate
-    form: Form
-    answers: list[Answer]
-
-
-class _Pairing(NamedTuple):
+class _Match(NamedTuple):
     score: float
-    model: Hypothesis
-    gradient: Reading
-    cost: Reading | None
+    exact: bool
+    variant: Variant
+    reading: Reading
 
 
 def forms(candidate: Candidate, options: Options) -> list[Form]:
@@ -64,171 +76,199 @@ def forms(candidate: Candidate, options: Options) -> list[Form]:
         name: [value for value in values if getattr(options, name, None) in (None, value)]
         for name, values in candidate.conventions.items()
     }
-    if options.arguments:
-        choices["arguments"] = [options.arguments]
+    choices |= {"arguments": [options.arguments]} if options.arguments else {}
     return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
 @dataclass
 class Probing:
-    """The search at one shape. `failures` gathers the errors of the calls that gave nothing."""
-
     submission: Submission
     group: list[Candidate]  # one function, in each style that it might be
     others: list[Candidate]
     options: Options
-    shape: Shape
     rng: Generator
-    failures: list[Failure]
+    fruitless: list[Answer] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        candidate, sizes = self.group[0], self.shape.sizes(self.rng)
-        self.variants = sorted(
-            (v for v in self.options.variants if sizes[-1] > 1 or v[1] != "softmax"),
-            key=lambda v: (v[0] != candidate.hidden, v[1] != candidate.output),
-        )
-        m, variant = self.shape.examples(sizes, 0), (self.variants or self.options.variants)[0]
-        self.probes = [draw(self.rng, sizes, m, 0.0, variant) for _ in range(3)]
-        self.probes.append(replace(self.probes[0], lam=1.5 * candidate.penalised))
-
-    @cached_property
-    def expectations(self) -> list[Expectation]:
-        strict = self.options.loss is not None
-        models = (model for variant in self.variants for model in readings(variant, strict))
-        return [Expectation(model, self.probes, strict) for model in models]
-
-    def calibration(self) -> Calibration | None:
-        attempts: list[_Attempt] = []
-        exact: list[Expectation] = []
-        for attempt in self._attempts() if self.variants else ():
-            attempts.append(attempt)
-            if exact := [e for e in self.expectations if _exact(attempt, e)]:
-                attempts = [attempt]
-                break
-        if not attempts:
+    def at(self, shape: Shape) -> Calibration | None:
+        """The best way to call it on networks of this shape, if any gives numbers."""
+        sizes, first = shape.sizes(self.rng), self.group[0]
+        variants = [
+            v for v in self.options.allowed(first.units) if sizes[-1] > 1 or "softmax" not in v
+        ]
+        if not variants:
             return None
-        has_cost = any(attempt.answers[0].costs for attempt in attempts)
-        costs, cost_failure = ([], None) if has_cost else self._companions(attempts[0])
-        expectations = self.expectations if costs or not exact else exact
-        pairings = [p for attempt in attempts for p in _pairings(attempt, costs, expectations)]
-        if max(pairing.score for pairing in pairings) < RECOGNISED:  # then go by the style
-            pairings = [p for p in pairings if p.model.variant[:2] == pairings[0].model.variant[:2]]
-        best, *rest = sorted(pairings, key=lambda pairing: -round(pairing.score, 6))
-        near = [p.model for p in rest if p.gradient == best.gradient and p.score > best.score - 0.6]
-        chosen = next(attempt for attempt in attempts if attempt.form == best.gradient.form)
-        rivals = {id(p.gradient.form): Subject(self.submission, *p[2:]) for p in reversed(rest)}
+        m = shape.examples(sizes)
+        self.probes = [shape.draw(self.rng, variants[0], sizes, m) for _ in range(_PROBES)]
+        self.probes.append(replace(self.probes[0], lam=1.5 * first.penalised))
+        self.expected: dict[Variant, _Expected] = {}
+        self.variants = variants
+        gradients, costs, failure = list[_Match](), list[_Match](), None
+        for candidate in self.group:
+            ways = forms(candidate, self.options)[: _IF_SLOW if shape.m else None]
+            for form, answers in self._attempts(candidate, ways, True):
+                new = self._matches(candidate, form, answers, list(answers[0].gradients) or [""])
+                own = self._matches(candidate, form, answers, list(answers[0].costs), cost=True)
+                gradients, costs, failure = gradients + new, costs + own, answers[0].failure
+                if any(g.exact and (not c or c.exact) for g, c in _paired(new, own)):
+                    break
+            else:
+                continue
+            break
+        if not gradients:
+            return None
+        if not costs:
+            costs, failure = self._companions(max(gradients, key=lambda g: g.score), failure)
+        pairs = sorted(_paired(gradients, costs), key=lambda pair: -_total(pair))
+        if _total(pairs[0]) < _RECOGNISED - _DETAIL:  # then go by the style
+            pairs = [pair for pair in pairs if pair[0].variant == variants[0]]
+        (gradient, cost), score = pairs[0], _total(pairs[0])
+        near = [g for g, c in pairs if _total((g, c)) > score - _PARALLEL]
+        subjects = [Subject(self.submission, g.reading, c and c.reading) for g, c in pairs]
         return Calibration(
-            Subject(self.submission, best.gradient, best.cost),
-            self.shape,
-            [best.model, *near[:4]],
-            best.score,
-            bool(exact) and (not costs or best.score > 5),
-            cost_failure or chosen.answers[0].failure,
-            [rival for rival in rivals.values() if rival.cost],
+            subjects[0],
+            shape,
+            [g.variant for g in near if g.reading == gradient.reading],
+            score,
+            gradient.exact and (not cost or cost.exact),
+            failure,
+            list({id(s.gradient.form): s for s in reversed(subjects) if s.cost}.values()),
         )
 
-    def _attempts(self) -> Iterator[_Attempt]:
-        """Each way of calling that gives a gradient, unless an earlier way gave the same."""
-        seen = set()
-        for candidate in self.group:
-            for form in forms(candidate, self.options):
-                answer = self.submission.run(candidate.index, form, self.probes[0])
-                if answer.gradients:
-                    last = [layers[-1].tobytes() for layers in answer.gradients.values()]
-                    if (mark := (str(answer.costs), *last, form.get("penalty"))) not in seen:
-                        seen.add(mark)
-                        yield self._completed(candidate, form, answer)
-                    continue
-                failure = answer.failure or Failure(f"It ran, but {answer.misfit}.")
-                if not (answer.failure or answer.misfit) or "NotImplemented" in failure.message:
-                    raise Unjudged("unfinished", _NO_GRADIENT, candidate.name)
-                if not answer.failure:
-                    failure = replace(failure, progress=RAN - 1)
-                self.failures.append(failure)
+    def _attempts(
+        self, candidate: Candidate, ways: list[Form], judged: bool
+    ) -> Iterator[tuple[Form, list[Answer]]]:
+        """Each way of calling that gives numbers, unless an earlier way gave the same."""
+        seen, start = set(), self.probes[0].thetas[0]
+        for form in ways:
+            answer = self.submission.run(candidate.index, form, self.probes[0])
+            stopped = answer.failure or answer.misfit
+            if not answer.gradients and stopped:
+                self.fruitless.append(answer)
+            if judged:
+                moved = [norm(g[0] - start) / norm(start) for g in answer.gradients.values()]
+                if max(moved) < 0.7 if moved else answer.flaws and not stopped:
+                    raise Unjudged("", Failure("It takes a step, and gives no gradient."))
+                if not (moved or answer.costs or stopped) or "NotImplemented" in str(
+                    answer.failure
+                ):
+                    raise Unjudged("unfinished", Failure(NO_GRADIENT), candidate.name)
+            last = [layers[-1].tobytes() for layers in answer.gradients.values()]
+            mark = (str(answer.costs), *last, *answer.flaws, form.get("penalty"))
+            if (last or not stopped) and mark not in seen:
+                seen.add(mark)
+                rest = [self.submission.run(candidate.index, form, p) for p in self.probes[1:]]
+                yield form, [answer, *rest]
 
-    def _completed(self, candidate: Candidate, form: Form, first: Answer) -> _Attempt:
-        rest = [self.submission.run(candidate.index, form, probe) for probe in self.probes[1:]]
-        return _Attempt(candidate, form, [first, *rest])
+    def _matches(
+        self, c: Candidate, form: Form, answers: list[Answer], keys: list[str], cost: bool = False
+    ) -> list[_Match]:
+        """Of equals, the first in this list wins, so it starts with the last that is returned."""
+        told = bool(self.options.loss or self.options.strict)
+        self.expected = self.expected or {v: _Expected(v, self.probes, told) for v in self.variants}
+        return [
+            _Match(*(e.of_cost if cost else e.of_gradient)(answers, key), v, Reading(c, form, key))
+            for key in reversed(keys)
+            for v, e in self.expected.items()
+        ]
 
-    def _companions(self, like: _Attempt) -> tuple[list[_Attempt], Failure | None]:
-        """The attempts of separate cost functions, or the error of one that should have run."""
-        attempts: list[_Attempt] = []
-        failures, named, gradient = [], self.options.cost, like.candidate
+    def _companions(
+        self, like: _Match, failure: Failure | None
+    ) -> tuple[list[_Match], Failure | None]:
+        """What separate cost functions give, or the error of one that should have run."""
+        (gradient, usual, _), named = like.reading, self.options.cost
         found = [
             c
             for c in self.others
             if (c.name == named if named else re.search("cost|loss|objective|^J$", c.name, re.I))
+            and (c.style, "arguments" in c.conventions) == (gradient.style, True)
             and c.name != gradient.name
-            and c.style == gradient.style
-            and "arguments" in c.conventions
             and (named or gradient.name != ADAPTER)
         ]
         if named and not found:
             raise Unjudged("error", Failure(f"No function called {named} can give the cost."))
+        costs: list[_Match] = []
         for candidate in sorted(found, key=lambda c: not c.penalised):
-            if attempts and gradient.penalised and not candidate.penalised:
+            if costs and gradient.penalised and not candidate.penalised:
                 break
             ways = forms(candidate, replace(self.options, arguments=None))
-            for form in sorted(ways, key=lambda form: len(form.items() - like.form.items())):
-                answer = self.submission.run(candidate.index, form, self.probes[0])
+            ways.sort(key=lambda form: len(form.items() - usual.items()))
+            start = len(self.fruitless)
+            for form, answers in self._attempts(candidate, ways, False):
                 # A neighbour that has a gradient of its own is another solution, not our cost.
-                if answer.costs and (named or not (answer.gradients and candidate.helper)):
-                    attempts.append(self._completed(candidate, form, answer))
-                    both = [
-                        replace(a, costs=b.costs)
-                        for a, b in zip(like.answers, attempts[-1].answers, strict=True)
-                    ]
-                    together = like._replace(answers=both)
-                    if _compatible(form, like.form) and any(
-                        _exact(together, e) for e in self.expectations
-                    ):
-                        return attempts[-1:], None
-                elif answer.failure and candidate.sure and not candidate.helper:
-                    failures.append(answer.failure)
-        return attempts, None if attempts else max(failures, key=lambda f: f.progress, default=None)
+                if named or not (answers[0].gradients and candidate.helper):
+                    new = self._matches(candidate, form, answers, list(answers[0].costs), cost=True)
+                    if like.exact and any(c and c.exact for _, c in _paired([like], new)):
+                        return new, None
+                    costs += new
+            for answer in self.fruitless[start:][:1] if not candidate.helper else ():
+                if answer.failure and (answer.failure.certain or ways[0] == usual):
+                    failure = answer.failure
+        return costs, None if costs else failure
 
 
-def _exact(attempt: _Attempt, expectation: Expectation) -> bool:
-    first = attempt.answers[0]
-    return any(
-        all(
-            agree(Result(answer.costs.get(cost), answer.gradients.get(key)), expected, _CLOSE)
-            for answer, expected in zip(attempt.answers, expectation.results, strict=True)
-        )
-        for key in first.gradients
-        for cost in first.costs or [""]
-    )
-
-
-def _pairings(
-    attempt: _Attempt, companions: list[_Attempt], expectations: list[Expectation]
-) -> Iterator[_Pairing]:
-    """The gradient and the cost that best fit each model. Of equals, the last returned wins."""
-    plain, penalised = attempt.answers[0].gradients, attempt.answers[3].gradients
-    gradients = [
-        (Reading(*attempt[:2], key), (plain[key], outlines(plain[key][-1]), penalised.get(key)))
-        for key in reversed(plain)
-    ]
-    alike = sorted(companions, key=lambda c: len(c.form.items() - attempt.form.items()))
-    costs = [
-        (Reading(*other[:2], key), [answer.costs.get(key) for answer in other.answers])
-        for other in [attempt, *(c for c in alike if _compatible(c.form, attempt.form))]
-        for key in reversed(other.answers[0].costs)
-    ]
-    for expectation in expectations:
-        score, gradient = _best([(expectation.of_gradients(*seen), r) for r, seen in gradients])
-        bonus, cost = (
-            _best([(expectation.of_costs(seen), r) for r, seen in costs]) if costs else (0, None)
-        )
-        score += bonus + expectation.of_outputs(attempt.answers[0].h)
-        yield _Pairing(score, expectation.model, gradient, cost)
-
-
-def _best(scored: list[tuple[float, Reading]]) -> tuple[float, Reading]:
-    return max(scored, key=lambda pair: round(pair[0], 2))
-
-
-def _compatible(one: Form, other: Form) -> bool:
+def _paired(gradients: list[_Match], costs: list[_Match]) -> Iterator[tuple[_Match, _Match | None]]:
     """Two functions may want their data in different shapes, but must mean the same by it."""
-    labels = {one.get("labels"), other.get("labels")}
-    return one.get("order") == other.get("order") and labels != {"1..K", "0..K-1"}
+    for g in gradients:
+        candidate, form, _ = g.reading
+        fitting = (
+            c
+            for c in costs
+            if c.variant == g.variant
+            and (c.reading.form is form or c.reading.candidate.name != candidate.name)
+            and c.reading.form.get("order") == form.get("order")
+            and {c.reading.form.get("labels"), form.get("labels")} != {"1..K", "0..K-1"}
+        )
+        yield g, max(fitting, key=lambda c: c.score, default=None)
+
+
+def _total(pair: tuple[_Match, _Match | None]) -> float:
+    return round(sum(match.score for match in pair if match), 6)
+
+
+class _Expected:
+    """One network's results on the probes. Each method gives a score, and whether all is equal."""
+
+    def __init__(self, variant: Variant, probes: list[Any], loss_is_known: bool) -> None:
+        model = Hypothesis(variant)
+        self.parts = [model(probe) for probe in probes]
+        self.h = model.run.a[model.run.L]
+        # These reach the last layer. Unless the loss is known, the second is the other loss's δ.
+        faults = [LAST_EXAMPLE, *[next(output_faults(variant))] * loss_is_known]
+        lookalikes = [self.parts[0], *(model.plus(fault)(probes[0]) for fault in faults)]
+        self.outlines = [_outlines(parts[max(parts)]) for parts in lookalikes]
+
+    def of_cost(self, answers: list[Answer], key: str) -> tuple[float, bool]:
+        theirs = np.array([answer.costs.get(key, np.nan) for answer in answers])
+        ratios = theirs / [parts[COST].item() for parts in self.parts]
+        equal, plain = abs(ratios - 1) < CLOSE, ratios[:_PROBES]
+        forward = gap(plain / plain[0], 1) < CLOSE / 10 or (abs(ratios - 1) < _NO_CHANCE).any()
+        score = _FORWARD * (forward or equal[:_PROBES].all()) + _EQUAL * equal[0]
+        return score + _DETAIL * (2 * equal[-1] + (theirs[-1] != theirs[0])), equal.all()
+
+    def of_gradient(self, answers: list[Answer], key: str) -> tuple[float, bool]:
+        plain, *_, penalised = every = [answer.gradients.get(key) for answer in answers]
+        if not plain:
+            return -_EQUAL, True
+        gaps = np.array(
+            [
+                [gap(layers[l - 1], parts[l]) if layers else np.inf for l in parts if l != COST]
+                for layers, parts in zip(every, self.parts, strict=True)
+            ]
+        )
+        weights = [(g[:, 1:], self.parts[0][l][:, 1:]) for l, g in enumerate(plain, start=1)]
+        parallel = [gap(a * np.vdot(b, b) / np.vdot(a, b), b) < CLOSE / 3 for a, b in weights]
+        outline = min(min(map(gap, _outlines(plain[-1]), known)) for known in self.outlines)
+        recognised = outline < CLOSE / 3 or any(parallel) or (gaps.max(axis=1) < CLOSE).any()
+        score = _RECOGNISED * recognised + _PARALLEL * np.mean(parallel)
+        score += _FORWARD * (answers[0].h is not None and gap(answers[0].h, self.h) < CLOSE)
+        score += _EQUAL * np.mean(gaps[0] < CLOSE) - _DETAIL / 10 * min(gaps[0].max(), 3)
+        if penalised:
+            added, ours = (penalised[0] - plain[0])[-1, 1:], (self.parts[-1][1] - self.parts[0][1])
+            score += _DETAIL * (added.any() + 2 * (gap(added, ours[-1, 1:]) < CLOSE))
+        broadcasts = "gradient-broadcasts" in answers[0].flaws
+        return score - _DETAIL / 2 * broadcasts, gaps.max() < CLOSE and not broadcasts
+
+
+def _outlines(layer: Array) -> list[Array]:
+    """The last layer's entries, in any order and scale, depend on little but the forward pass."""
+    return [np.sort(abs(part), axis=None) / size(part) for part in (layer, layer[:, 1:])]

@@ -1,10 +1,12 @@
 """The code under test, once it is known how to call it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from manual_bp.checker.recognise.exchange import Answer, Candidate, Form, Problem, Submission
-from manual_bp.checker.recognise.judging.model import Result
+from manual_bp.checker.recognise.judging.model import COST, Sample
 
 
 class Reading(NamedTuple):
@@ -12,7 +14,7 @@ class Reading(NamedTuple):
 
     candidate: Candidate
     form: Form
-    key: str
+    key: str  # empty for the gradient of code that gives only a cost, which counts as zeros
 
 
 @dataclass(frozen=True)
@@ -22,37 +24,29 @@ class Subject:
     cost: Reading | None
 
     @property
-    def separate(self) -> bool:
-        """The cost comes from a function of its own."""
-        return self.cost is not None and self.cost.candidate != self.gradient.candidate
+    def separate(self) -> Reading | None:
+        """The cost, if it comes from a function of its own."""
+        return self.cost if self.cost and self.cost.candidate != self.gradient.candidate else None
 
-    def __call__(self, problem: Problem, script: bool = False) -> Result:
-        form = self.gradient.form | {"cost": self.cost.key if self.cost else ""}
-        answer = self.submission.run(self.gradient.candidate.index, form, problem, script)
-        costs = answer.costs
-        if self.cost and self.separate:
-            costs = {}
-            if self.cost.candidate.penalised or not problem.lam:
-                other = self.submission.run(self.cost.candidate.index, self.cost.form, problem)
-                costs = other.costs
-                answer = replace(
-                    answer,
-                    mutated=answer.mutated or other.mutated,
-                    failure=answer.failure or other.failure,
-                )
-        cost = costs.get(self.cost.key) if self.cost else None
-        return Result(cost, answer.gradients.get(self.gradient.key), answer)
+    def ask(self, reading: Reading, problem: Problem, script: bool = False) -> Answer:
+        form = reading.form | {"cost": self.cost.key if self.cost else ""}
+        return self.submission.run(reading.candidate.index, form, problem, script)
 
-    def cost_script(self, problem: Problem) -> Answer | None:
-        """The written call of the cost function, if that is another than the gradient's."""
-        if self.cost and self.separate:
-            return self.submission.run(self.cost.candidate.index, self.cost.form, problem, True)
-        return None
+    def __call__(self, problem: Problem, script: bool = False) -> Sample:
+        answer = self.ask(self.gradient, problem, script)
+        costs = {} if self.separate else answer.costs
+        if self.separate and (self.separate.candidate.penalised or not problem.lam):
+            other = self.ask(self.separate, problem)
+            costs, answer.flaws = other.costs, other.flaws | answer.flaws
+            answer.failure = answer.failure or other.failure
+        zeros = [] if self.gradient.key else [0 * theta for theta in problem.thetas]
+        parts = dict(enumerate(answer.gradients.get(self.gradient.key, zeros), start=1))
+        if self.cost and self.cost.key in costs:
+            parts = {COST: np.array([[costs[self.cost.key]]])} | parts
+        return Sample(problem, parts, answer)
 
-    @property
     def assumptions(self) -> list[str]:
         candidate, form, _ = self.gradient
         words = [values.get(form[name], "") for name, values in candidate.conventions.items()]
-        if self.cost and self.separate:
-            words.append(f"the cost is {self.cost.candidate.name}")
+        words += [f"the cost is {self.separate.candidate.name}"] if self.separate else []
         return list(filter(None, words))

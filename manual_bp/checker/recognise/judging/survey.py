@@ -1,80 +1,98 @@
-"""Running the code on many networks, at every depth that it was written for."""
+"""Running the code on many networks, and finding those on which it is not the equations."""
 
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, islice
 
-import numpy as np
 from numpy.random import Generator
 
+from manual_bp.checker.options import Options
 from manual_bp.checker.recognise.exchange import Variant
-from manual_bp.checker.recognise.judging.diagnosis import Sample
-from manual_bp.checker.recognise.judging.model import Result
+from manual_bp.checker.recognise.judging import allowances
+from manual_bp.checker.recognise.judging.comparison import Tolerance, measure_tolerance, wrong_parts
+from manual_bp.checker.recognise.judging.model import Hypothesis, Sample
 from manual_bp.checker.recognise.judging.probing import Calibration
-from manual_bp.checker.recognise.judging.problems import Shape, Widths, draw
+from manual_bp.checker.recognise.judging.problems import Shape
 
-_NETWORKS = 24
+_NETWORKS, _IF_SLOW = 16, 4
 _LAMBDAS = (0.0, 0.7, 0.0, 3.0, 12.5)
-_WIDTHS: tuple[Widths, ...] = ("unequal", "hidden equal", "equal")
 
 
 class Survey:
-    """`samples` are the runs that gave a gradient, and `crashes` the runs that should have."""
+    """`model` is the equations, with all that is no mistake allowed for."""
 
-    def __init__(self, calibration: Calibration, rng: Generator) -> None:
-        self.subject, self.shape, self.rng = calibration.subject, calibration.shape, rng
-        self.variant: Variant = calibration.models[0].variant
-        self.penalised = self.subject.gradient.candidate.penalised
+    def __init__(self, calibration: Calibration, options: Options, rng: Generator) -> None:
+        self.subject, self.shape = calibration.subject, calibration.shape
+        self.options, self.rng = options, rng
+        self.candidate = self.subject.gradient.candidate
+        self.model, self.tolerance = Hypothesis(calibration.variants[0]), Tolerance()
         shapes = self._shapes()
         self.depths = sorted({shape.depth for shape in shapes})
-        runs = []
-        count = 4 if self.shape.large else _NETWORKS
-        for i, shape, lam in zip(range(count), cycle(shapes), cycle(_LAMBDAS), strict=False):
-            wide = i >= count - 4
-            sizes = shape.sizes(rng, wide)
-            runs.append(self.run(sizes, shape.examples(sizes, 110 if wide else i % 7), lam))
-        self.samples = [run for run in runs if run.result.grads]
-        self.crashes = [run for run in runs if not run.result.grads or run.result.answer.failure]
+        plan = islice(zip(cycle(shapes), cycle(_LAMBDAS)), _IF_SLOW if self.shape.m else _NETWORKS)
+        runs = [self._run(shape, i % 7, lam) for i, (shape, lam) in enumerate(plan)]
+        self.samples = [run for run in runs if run.last in run.parts]
+        self.crashes = [run for run in runs if not run.ran]
+        self.edges: dict[Sample, str] = {}  # unusual runs, and what it is called to fail there
+        self.needs_every_class = False
+        if self.failing(self.samples):
+            steady = [sample.problem for sample in self.samples[: len(runs) // 4]]
+            self.tolerance = measure_tolerance(self.subject, steady, rng)
+            self.model = self.allowing(self.model.variant)
 
-    def run(self, sizes: tuple[int, ...], m: int, lam: float) -> Sample:
-        problem = draw(self.rng, sizes, m, lam * self.penalised, self.variant)
-        return Sample(problem, self.subject(problem))
+    def wrong_parts(self, sample: Sample) -> list[int]:
+        return wrong_parts(sample.parts, self.model(sample.problem), self.tolerance)
 
-    def around(self, failing: Sample) -> tuple[list[Sample], list[Sample]]:
-        """Pairs of runs of one size, without and with λ: some to fit on, and fresh ones."""
-        sizes, runs = failing.problem.sizes, []
-        extras = (None, 1, 4, 6) if self.shape.large else (None, 1, 4, 9, 2, 7)
-        for extra in extras:
-            problem = failing.problem
-            if extra is not None:
-                m = self.shape.examples(sizes, extra)
-                problem = draw(self.rng, sizes, m, m * self.rng.uniform(0.3, 1), self.variant)
-            lams = (0.0, problem.lam or 0.75 * problem.m) if self.penalised else (0.0,)
-            runs.append(
-                [Sample(p, self.subject(p)) for p in (replace(problem, lam=x) for x in lams)]
-            )
-        cut = len(runs) * 2 // 3
-        return [s for pair in runs[:cut] for s in pair], [s for pair in runs[cut:] for s in pair]
+    def failing(self, samples: list[Sample]) -> list[Sample]:
+        return list(filter(self.wrong_parts, samples))
+
+    def allowing(self, variant: Variant) -> Hypothesis:
+        model, strict = Hypothesis(variant), self.options.strict
+        if not strict:
+            model = allowances.scaled(model, self.samples, free_half=not self.options.loss)
+        return allowances.guarded(model, self.samples, self.tolerance, clips=not strict)
+
+    def failing_edges(self) -> list[Sample]:
+        """Code that refuses a batch without some class has said so, and is spared such batches."""
+        like = replace(self.samples[0].problem, lam=_LAMBDAS[1] * self.candidate.penalised)
+        for id, problem in self.shape.edges(self.rng, like, deep=len(self.depths) > 3):
+            if self.needs_every_class and problem.m == 1:
+                continue
+            if (sample := self.subject(problem)).ran:
+                self.edges[sample] = id
+            elif id == "fails-without-a-class":
+                self.needs_every_class = True
+            else:
+                self.crashes.append(sample)
+        edges = list(self.edges)
+        self.model = allowances.guarded(self.model, edges, self.tolerance, not self.options.strict)
+        return self.failing(edges)
+
+    def around(self, sample: Sample) -> list[Sample]:
+        """Runs of one size and several m, each without λ and then with it."""
+        problems, runs = [sample.problem], []
+        for extra in (1, 4) if self.shape.m else (1, 4, 9, 2):
+            m = self.shape.examples(sizes := sample.problem.sizes, extra)
+            problems.append(self.shape.draw(self.rng, self.model.variant, sizes, m))
+        for problem in problems:
+            runs.append(self.subject(replace(problem, lam=0.0)))
+            if self.candidate.penalised:
+                lam = round(problem.m * self.rng.uniform(0.3, 1), 1) + 0.037  # like no constant
+                runs.append(self.subject(replace(problem, lam=lam)))
+        return runs
+
+    def _run(self, shape: Shape, extra: int = 0, lam: float = 0) -> Sample:
+        sizes, lam = shape.sizes(self.rng), lam * self.candidate.penalised
+        m = shape.examples(sizes, extra)
+        return self.subject(shape.draw(self.rng, self.model.variant, sizes, m, lam))
 
     def _shapes(self) -> list[Shape]:
         """Code is held to a depth if it gets through it at all, if only with equal widths."""
-        shapes = [
-            replace(self.shape, widths=w) for w in dict.fromkeys(("unequal", self.shape.widths))
-        ]
-        for depth in self.subject.gradient.candidate.depths if not self.shape.fixed else ():
-            if depth > self.shape.depth:
-                kinds = [replace(self.shape, depth=depth, widths=widths) for widths in _WIDTHS]
-                results = (self._try(kind) for kind in kinds)
-                if (first := next(results)).answer.h is not None or _whole(first):
-                    shapes.append(kinds[0])
-                if not _whole(first):
-                    passed = [k for k, r in zip(kinds[1:], results, strict=True) if _whole(r)]
-                    shapes += [kinds[0], passed[0]] if passed else []
-        return shapes
-
-    def _try(self, shape: Shape) -> Result:
-        sizes = shape.sizes(self.rng)
-        return self.run(sizes, shape.examples(sizes, 0), 0.0).result
-
-
-def _whole(result: Result) -> bool:
-    return bool(result.grads and np.any(result.grads[-1]))
+        shapes = [replace(self.shape, widths="unequal"), self.shape]
+        for depth in self.candidate.depths if not self.shape.fixed else ():
+            for widths in ("unequal", "hidden equal", "equal") if depth > self.shape.depth else ():
+                run = self._run(shape := replace(self.shape, depth=depth, widths=widths))
+                if run.ran and run.parts[run.last].any():
+                    shapes += [replace(shape, widths="unequal"), shape]
+                    break
+                if widths == "unequal" and run.answer.h is not None:
+                    shapes.append(shape)
+        return list(dict.fromkeys(shapes))

@@ -6,18 +6,18 @@ With a learning rate too, the function takes a training step and returns the new
 import re
 from typing import Any
 
-from manual_bp.checker.recognise.exchange import LEARNING_RATE, Form, Problem
+from manual_bp.checker.recognise.exchange import ADAPTER, LEARNING_RATE, Form, Problem
 from manual_bp.checker.recognise.program import Definition, Program
 from manual_bp.checker.recognise.styles import results
 from manual_bp.checker.recognise.styles.base import Style
-from manual_bp.checker.recognise.styles.ng import ADAPTER, Ng, order
+from manual_bp.checker.recognise.styles.ng import Ng, order
 from manual_bp.checker.recognise.styles.transcript import Transcript
 from manual_bp.core.network import Network
 
 
 class Native(Ng):
     style = "native"
-    loss = ""
+    units = ("", "", "")
 
     def __init__(self, program: Program, function: Definition, owner: Definition | None = None):
         super().__init__(program, function, owner)
@@ -27,13 +27,12 @@ class Native(Ng):
                 for way in self.ways
             ]
             self.penalised = any("lam" in way.values() for way in self.ways)
-            self.promise = 2 * bool(
-                self.sure and re.search("step|update|back", function.name, re.I)
-            )
+            self.required = ["penalty"]
+            if function.name != ADAPTER:
+                named = re.search("step|update|back", function.name, re.IGNORECASE)
+                self.promise = 2 * bool(self.sure and named)
         self.ways = [way for way in self.ways if "params" in way.values()]
         self.depths = Style.depths
-        if function.name == ADAPTER:
-            self.promise = 9
 
     @property
     def fits(self) -> bool:
@@ -59,33 +58,26 @@ class Native(Ng):
             }
         return {"params": layouts}
 
-    def values(self, form: Form, problem: Problem) -> dict[str, Any]:
-        return super().values(form, problem) | {"alpha": LEARNING_RATE}
-
     def parameters(self, form: Form, problem: Problem) -> Any:
         if form["params"] == "network":
             return Network(problem.thetas, *problem.variant)
         if form["params"] == "flat":
             return super().parameters(form, problem)
-        return [theta.copy() for theta in problem.thetas]
+        return problem.matrices()
 
-    def weights(self, name: str, value: Any, transcript: Transcript) -> Any:
-        return transcript.let(name, value) if self.steps else transcript.parameters(name, value)
-
-    def call(self, form: Form, problem: Problem, transcript: Transcript) -> None:
-        if not self.steps:
-            return super().call(form, problem, transcript)
-        answer = transcript.answer
-        result, afterwards = self.invoke(form, problem, transcript)
+    def read(self, result: Any, params: Any, form: Form, problem: Problem, to: Transcript) -> None:
+        answer = to.answer
         if isinstance(result, Network):
             result = result.thetas
-            transcript.say("result = result.thetas")
+            to.say("result = result.thetas")
         results.read(result, problem, order(form), answer)
+        if not self.steps:
+            return
         if not answer.gradients:  # the step was taken in place
-            transcript.say(f"result = {next(k for k, v in self.ways[0].items() if v == 'params')}")
-            results.read(afterwards, problem, order(form), answer)
+            to.say(f"result = {next(k for k, v in self.ways[0].items() if v == 'params')}")
+            results.read(params, problem, order(form), answer)
         answer.costs.clear()  # it might be the cost before the step or after it
-        transcript.let("before", problem.thetas)
+        to.let("before", problem.thetas)
         for key, after in answer.gradients.items():
             pairs = zip(problem.thetas, after, strict=True)
             answer.gradients[key] = [(old - new) / LEARNING_RATE for old, new in pairs]

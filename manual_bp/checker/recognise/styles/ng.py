@@ -2,26 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from manual_bp.checker.recognise.exchange import Form, Problem
+from manual_bp.checker.recognise.exchange import ADAPTER, LEARNING_RATE, Form, Problem
 from manual_bp.checker.recognise.program import Definition, Program
 from manual_bp.checker.recognise.styles import results
-from manual_bp.checker.recognise.styles.base import Style, methods
+from manual_bp.checker.recognise.styles.base import OTHER, Style, methods
 from manual_bp.checker.recognise.styles.roles import assignments, roles_of, size_values
 from manual_bp.checker.recognise.styles.transcript import Transcript
 
-ADAPTER = "adapter"
-
 _GRADIENT = r"back|grad|deriv|jac|(^|_)bp|nn_?cost|cost.*nn"
 _COST = r"cost|loss|objective|^j$"
-_OTHER = (
-    r"check|numer|num_?grad|approx|finite|test|debug|train|fit|descent|optim|minimi|fmin|predict"
-    r"|accura|plot|display|show|visuali|main|run|^print|^sgd|curve|^lr|logistic|linear|one_?vs|^__"
-)
+_ARGUMENTS = 7  # the exercise's, which may go by any names
 
 
 class Ng(Style):
@@ -37,12 +33,15 @@ class Ng(Style):
             self.depths = (3,) if "theta3" in roles else (2,)
         self.binary = "no excuse" if "outputs" in roles else "possible"
         gradient, cost, other = (
-            bool(re.search(words, function.name, re.IGNORECASE))
-            for words in (_GRADIENT, _COST, _OTHER)
+            re.search(w, function.name, re.I) for w in (_GRADIENT, _COST, OTHER)
         )
-        self.promise = 0 if other else 1 + self.sure + (gradient or cost) + self.penalised
-        if gradient and not other:
-            self.promise += self.sure + ("hidden" in roles)
+        named = bool(gradient or cost)
+        self.promise = 1 + self.sure + named + self.penalised
+        self.promise += self.sure + ("hidden" in roles) if gradient else 0
+        if other or not (self.sure or named or len(function.parameters) == _ARGUMENTS):
+            self.promise = 0
+        if function.name == ADAPTER:
+            self.promise = 9
 
     @cached_property
     def steps(self) -> bool:
@@ -56,12 +55,12 @@ class Ng(Style):
     @classmethod
     def find(cls, program: Program) -> Iterator[Self]:
         functions = [(d, None) for d in program.definitions.values() if not d.methods]
-        for function, owner in [*functions, *methods(program, r"\w+")]:
+        for function, owner in [*functions, *methods(program)]:
             if (
                 3 <= len(function.parameters) <= 12
-                and (style := cls(program, function, owner)).fits
+                and (found := cls(program, function, owner)).fits
             ):
-                yield style
+                yield found
 
     @property
     def fits(self) -> bool:
@@ -89,11 +88,11 @@ class Ng(Style):
         }
         if not any("inputs" in roles.values() for roles in (*self.ways, self.borrowed)):
             del conventions["inputs"]["ones-counted"]
-        if self.mentions("roll"):  # the course's last output is the digit 0
+        if "roll" in self.words:  # the course's last output is the digit 0
             conventions["labels"]["one-hot-rolled"] = "one-hot y, the last output's class first"
-        if self.mentions("iloc", "values", "to_numpy"):
+        if self.words & {"iloc", "values", "to_numpy"}:
             conventions["y"]["pandas"] = "y from pandas"
-        if self.mentions("matrix", "mat", "asmatrix", "multiply", "A", "A1"):
+        if self.words & {"matrix", "mat", "asmatrix", "multiply", "A", "A1"}:
             conventions["arrays"]["matrix"] = "np.matrix arguments"
         return conventions
 
@@ -106,19 +105,16 @@ class Ng(Style):
         }
 
     def values(self, form: Form, problem: Problem) -> dict[str, Any]:
-        """A fresh value for every role."""
-        values: dict[str, Any] = {
-            f"theta{l}": theta.copy() for l, theta in enumerate(problem.thetas, start=1)
-        }
+        values: dict[str, Any] = {f"theta{l}": t for l, t in enumerate(problem.matrices(), start=1)}
         values |= {"X": _inputs(form, problem), "y": _labels(form, problem)}
         if form["arrays"] == "matrix":
             values = {k: np.asmatrix(v) if np.ndim(v) == 2 else v for k, v in values.items()}
         values["params"] = self.parameters(form, problem)
-        values |= size_values(problem) | {"lam": problem.lam, "flag": True}
+        values |= size_values(problem) | {"lam": problem.lam, "alpha": LEARNING_RATE, "flag": True}
         return values | {"inputs": values["inputs"] + ("counted" in form["inputs"])}
 
     def parameters(self, form: Form, problem: Problem) -> Any:
-        flat = np.concatenate([theta.ravel(order(form)) for theta in problem.thetas])
+        flat = np.concatenate([theta.ravel(order(form)) for theta in problem.matrices()])
         return flat[:, None] if form.get("params") == "column" else flat
 
     def lent_names(self) -> list[str]:
@@ -126,34 +122,20 @@ class Ng(Style):
         absent = {"X", "y", "lam"} - set(self.ways[0].values() if self.ways else ())
         return super().lent_names() + [k for k, role in self.borrowed.items() if role in absent]
 
-    def lent(self, form: Form, problem: Problem) -> dict[str, Any]:
-        names = self.lent_names()
-        values = self.values(form, problem) if names else {}
-        return {name: values[self.borrowed[name]] for name in names}
-
     def call(self, form: Form, problem: Problem, transcript: Transcript) -> None:
-        result, _ = self.invoke(form, problem, transcript)
-        results.read(result, problem, order(form), transcript.answer)
-
-    def invoke(self, form: Form, problem: Problem, transcript: Transcript) -> tuple[Any, Any]:
-        """The function's result, and the parameters as it left them."""
-        values = self.values(form, problem)
-        given = {}
+        values, given = self.values(form, problem), {}
         for name, role in zip(self.function.parameters, form["arguments"].split(","), strict=False):
-            if role.startswith(("params", "theta")):
-                given[name] = self.weights(name, values[role], transcript), name
+            if role == "params" and self.steps:  # it may change them
+                given[name] = transcript.let(name, values[role]), name
             elif role:
-                given[name] = transcript.argument(name, values[role])
-        name = self.function.name
-        if self.owner:
-            f, name = getattr(self.instance(transcript, values), name), f"net.{name}"
-        else:
-            f = self.program.get(name)
-        result = transcript.call("result", name, f, self.function.parameters, **given)
-        return result, values["params"]
+                given[name] = transcript.give(name, values[role])
+        net = self.owner and self.instance(transcript, values)
+        asked = problem if self.owner and not self.steps else replace(problem, calls=1)
+        result = self.invoke("result", net, given, asked, transcript)
+        self.read(result, values["params"], form, problem, transcript)
 
-    def weights(self, name: str, value: Any, transcript: Transcript) -> Any:
-        return transcript.parameters(name, value)
+    def read(self, result: Any, params: Any, form: Form, problem: Problem, to: Transcript) -> None:
+        results.read(result, problem, order(form), to.answer)
 
 
 def order(form: Form) -> Literal["C", "F"]:
@@ -161,7 +143,7 @@ def order(form: Form) -> Literal["C", "F"]:
 
 
 def _inputs(form: Form, problem: Problem) -> Any:
-    X = np.insert(problem.X, 0, 1, axis=1) if "ones" in form["inputs"] else problem.X.copy()
+    X = np.insert(problem.inputs(), 0, 1, axis=1) if "ones" in form["inputs"] else problem.inputs()
     return X.T if "columns" in form["inputs"] else X.ravel() if "flat" in form["inputs"] else X
 
 

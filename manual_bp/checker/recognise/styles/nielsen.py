@@ -3,32 +3,35 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from manual_bp.checker.recognise.exchange import Form, Problem
+from manual_bp.checker.recognise.exchange import LEARNING_RATE, Form, Problem
 from manual_bp.checker.recognise.program import Program
-from manual_bp.checker.recognise.styles.base import Misfit, Style, joined, methods, numbers
-from manual_bp.checker.recognise.styles.roles import size_values
+from manual_bp.checker.recognise.styles import results
+from manual_bp.checker.recognise.styles.base import OTHER, Style, methods
+from manual_bp.checker.recognise.styles.roles import roles_of, size_values
 from manual_bp.checker.recognise.styles.transcript import Transcript
 
-_SHAPES = {"column": (-1, 1), "flat": (-1,)}
+_LISTS = {"weights": [(4, 5), (3, 4)], "column": [(4, 1), (3, 1)], "flat": [(4,), (3,)]}  # 5-4-3
 
 
 class Nielsen(Style):
     style = "nielsen"
-    loss = ""
-    promise = 7
+    units = ("sigmoid", "sigmoid", "")
+    required = ()
 
     @classmethod
     def find(cls, program: Program) -> Iterator[Self]:
-        for method, owner in methods(program, r"_*back(ward)?_?prop\w*|_*backward|\w*gradients?"):
-            if method.required == 2:
+        for method, owner in methods(program):
+            if method.required == 2 and not re.search(f"{OTHER}|update|cost", method.name, re.I):
                 style = cls(program, method, owner)
-                style.sure = method.name.lower().startswith("back") and style.mentions("biases")
-                style.promise = 7 if style.sure else 1
-                yield style
+                style.sure = bool(re.search("back|grad", method.name, re.IGNORECASE))
+                style.promise = 7 if re.match("_*back_?prop", method.name, re.IGNORECASE) else 1
+                if style.sure or "X" in roles_of(method.parameters[0]) or "zip" in method.words:
+                    yield style
 
     def conventions(self) -> dict[str, dict[str, str]]:
         return {
@@ -37,21 +40,32 @@ class Nielsen(Style):
             "result": {"b, w": "", "w, b": "the weights' gradient first"},
         }
 
+    @cached_property
+    def lists(self) -> dict[str, str]:
+        """The attribute that holds each of _LISTS, told by its shapes."""
+        sizes = Problem(
+            [np.ones((4, 6)), np.ones((3, 5))], np.ones((1, 5)), np.ones(3), 0, ("",) * 3
+        )
+        net = self.instance(Transcript(written=False), size_values(sizes))
+        found = {k: v for k, v in vars(net).items() if isinstance(v, list) and len(v) == 2}
+        names = sorted(found, key=lambda k: (not re.match("_*[wb]", k), not np.any(found[k][0])))
+        shapes = {name: [getattr(x, "shape", None) for x in found[name]] for name in names[::-1]}
+        return {kind: k for kind, own in _LISTS.items() for k in shapes if shapes[k] == own}
+
     def call(self, form: Form, problem: Problem, transcript: Transcript) -> None:
-        shape, answer = _SHAPES[form["vectors"]], transcript.answer
+        shape, answer = (-1, 1) if form["vectors"] == "column" else (-1,), transcript.answer
+        weights, biases = self.lists.get("weights"), self.lists.get(form["vectors"], "")
+        if not weights or (not biases if problem.biases else len(self.lists) > 1):
+            raise LookupError("The class has no such lists.")
         net = self.instance(transcript, size_values(problem))
-        for words, arrays in (
-            ("weights?|ws?", [theta[:, 1:].copy() for theta in problem.thetas]),
-            ("bias(es)?|bs?", [theta[:, 0].reshape(shape).copy() for theta in problem.thetas]),
-        ):
-            name = next((k for k in vars(net) if re.fullmatch(f"_*({words})", k.lower())), None)
-            if name is None or not isinstance(getattr(net, name), list):
-                raise Misfit("its class keeps no lists called weights and biases")
-            setattr(net, name, transcript.parameters(f"net.{name}", arrays))
-        xs = transcript.let("xs", [x.reshape(shape).copy() for x in problem.X])
-        targets = [y.reshape(shape).copy() for y in problem.Y]
+        own = {weights: [theta[:, 1:].copy() for theta in problem.thetas]}
+        own |= {biases: [t[:, 0].reshape(shape).copy() for t in problem.thetas]} if biases else {}
+        for name, arrays in own.items():
+            setattr(net, name, transcript.give(f"net.{name}", arrays)[0])
+        xs, _ = transcript.give("xs", [x.reshape(shape) for x in problem.inputs()])
+        targets = [y.reshape(shape) for y in problem.Y.copy()]
         labels = problem.Y.argmax(axis=1).tolist()
-        ys = transcript.let("ys", targets if form["labels"] == "one-hot" else labels)
+        ys, _ = transcript.give("ys", targets if form["labels"] == "one-hot" else labels)
 
         with suppress(Exception):  # both are optional, but they tell which network is meant
             forward = next(k for k in dir(net) if re.fullmatch("feed_?forward|forward", k.lower()))
@@ -61,22 +75,37 @@ class Nielsen(Style):
             answer.costs[J] = float(np.mean(list(map(net.cost.fn, outputs, targets))))
 
         transcript.say(f"nablas = [net.{self.function.name}(x, y) for x, y in zip(xs, ys)]")
-        each = []
-        for x, y in zip(xs, ys, strict=True):
-            result = getattr(net, self.function.name)(x, y)
+        each, layers = [], range(len(problem.thetas))
+        for result in map(getattr(net, self.function.name), xs, ys):
             if result is None:
                 return
-            each.append(_gradient(result, form, problem))
-        answer.gradients["nablas"] = [np.mean(layer, axis=0) for layer in zip(*each, strict=True)]
-        answer.layers["nablas"] = [
-            f"np.mean([np.c_[b[{l}], w[{l}]] for {form['result']} in nablas], axis=0)"
-            for l in range(len(problem.thetas))
-        ]
+            b, w = (
+                (result if form["result"] == "b, w" else result[::-1]) if biases else [result] * 2
+            )
+            each.append([results.joined(b[l], w[l], problem, l + 1) for l in layers])
+            for l in layers if biases else ():
+                if np.broadcast(b[l], own[biases][l]).size > len(w[l]):
+                    test = f"assert nablas[0][{form['result'].index('b') // 3}][{l}].shape == "
+                    answer.flaws["gradient-broadcasts"] = f"{test}{own[biases][l].shape}"
+        grads = answer.gradients["nablas"] = [np.mean([g[l] for g in each], axis=0) for l in layers]
+        bias, each_is = ("b[{}]", form["result"]) if biases else ("0 * w[{}][:, 0]", "w")
+        text = f"np.mean([np.c_[{bias}, w[{{}}]] for {each_is} in nablas], axis=0)"
+        answer.layers["nablas"] = [text.format(l, l) for l in layers]
+        with suppress(Exception):  # how to call the update is only a guess
+            self._update(net, own, list(zip(xs, ys, strict=True)))
+            for (name, before), at in zip(own.items(), (slice(1, None), slice(1)), strict=False):
+                after = zip(
+                    before, getattr(net, name), (grad[:, at] for grad in grads), strict=True
+                )
+                flaws = filter(None, (results.flaw_of_update(*layer) for layer in after))
+                answer.flaws = dict.fromkeys(flaws, "") | answer.flaws
 
-
-def _gradient(result: Any, form: Form, problem: Problem) -> list[Any]:
-    if numbers(result) is not None or [len(part) for part in result] != [len(problem.thetas)] * 2:
-        raise Misfit("it does not return (nabla_b, nabla_w), each with an array for every layer")
-    biases, weights = result if form["result"] == "b, w" else reversed(result)
-    layers = zip(biases, weights, problem.thetas, strict=True)
-    return [joined(*layer, f"layer {l}") for l, layer in enumerate(layers, start=1)]
+    def _update(self, net: Any, own: dict[str, Any], batch: list[Any]) -> None:
+        """`update_mini_batch(batch, eta, lmbda, n)`, on copies of the parameters."""
+        assert self.owner
+        known = {"alpha": LEARNING_RATE, "lam": 0.0, "inputs": len(batch), "m": len(batch)}
+        method = next(m for m in self.owner.methods.values() if re.match("_*update.*batch", m.name))
+        rest = [next(known[r] for r in known if r in roles_of(n)) for n in method.parameters[1:]]
+        for name, arrays in own.items():
+            setattr(net, name, [array.copy() for array in arrays])
+        getattr(net, method.name)(batch, *rest)

@@ -55,16 +55,8 @@ def roles_of(name: str) -> list[str]:
 
 def size_values(problem: Problem) -> dict[str, Any]:
     """The value of each role that has only one way to be written."""
-    sizes = list(problem.sizes)
-    return {
-        "inputs": sizes[0],
-        "hidden": sizes[1],
-        "widths": sizes[1:-1],
-        "outputs": sizes[-1],
-        "sizes": sizes,
-        "depth": len(sizes),
-        "m": problem.m,
-    }
+    s = list(problem.sizes)
+    return dict(zip(SIZE_ROLES, (s[0], s[1], s[1:-1], s[-1], s, len(s), problem.m), strict=True))
 
 
 def by_name(definition: Definition, known: Sequence[str]) -> dict[str, str] | None:

@@ -1,86 +1,68 @@
 """A record of one call, kept as it is made, so that a report's test is the call that failed."""
 
 import copy
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import Answer
+from manual_bp.checker.recognise.program import Definition
 from manual_bp.core.network import Network
+
+Given = tuple[Any, str]  # a value, and how a test would write it
+SPARSE = 60  # a larger array with fewer entries than this is written as its entries
 
 
 class Transcript:
-    """With `written` false it only passes values through, and watches the parameters."""
+    """With `written` false it only passes values through, and watches that they survive."""
 
     def __init__(self, written: bool) -> None:
         self.written = written
         self.answer = Answer()
         self.error: BaseException | None = None
-        self._watched: list[tuple[Any, Any]] = []
-        self._data: list[tuple[Any, Any]] = []
+        self._watched: list[tuple[str, Any, Any]] = []
 
     def say(self, line: str) -> None:
-        if self.written:
-            self.answer.script.append(line)
+        self.answer.script += [line] * self.written
 
     def let(self, name: str, value: Any) -> Any:
         if self.written:
             self.say(self.assignment(name, value))
         return value
 
-    def parameters(self, name: str, value: Any) -> Any:
-        """As `let`, for a value that the code must leave as it is."""
-        self._watched.append((value, copy.deepcopy(value)))
-        if self.written:
-            self.let(name, value)
-            self.answer.unchanged += f"np.testing.assert_equal({name}, {self.literal(value)})\n"
-        return value
-
-    def call(
-        self, target: str, name: str, f: Callable[..., Any], order: tuple[str, ...], **given: Any
-    ) -> Any:
-        """`target = name(...)`. Each argument is a pair: its value, and how it is written."""
-        count = next((i for i, key in enumerate(order) if key not in given), len(order))
-        code = getattr(f, "__code__", None)
-        if code and code.co_kwonlyargcount:
-            count = min(count, len(order) - code.co_kwonlyargcount)
-        positional = [given.pop(key) for key in order[:count]]
-        written = [text for _, text in positional] + [f"{k}={v[1]}" for k, v in given.items()]
-        self.say(f"{target} = {name}({', '.join(written)})")
-        return f(*(value for value, _ in positional), **{k: v[0] for k, v in given.items()})
-
-    def argument(self, name: str, value: Any) -> tuple[Any, str]:
-        """Numbers are written in the call, and arrays on lines of their own."""
-        if isinstance(value, int | float):
+    def give(self, name: str, value: Any) -> Given:
+        """A number is written in the call. All else gets a name, and must be left as it is."""
+        if isinstance(value, int | float | str):
             return value, repr(value)
-        if isinstance(value, np.ndarray):
-            self._data.append((value, value.copy()))
+        self._watched.append((name, value, copy.deepcopy(value)))
         return self.let(name, value), name
 
-    @contextmanager
-    def aside(self) -> Iterator[None]:
-        """A call that the rest can do without: its error is kept, and its line dropped."""
-        length = len(self.answer.script)
-        try:
-            yield
-        except Exception as error:
-            self.error = self.error or error
-            del self.answer.script[length:]
+    def call(
+        self, start: str, f: Callable[..., Any], definition: Definition, given: dict[str, Given]
+    ) -> Any:
+        """Call `f`, and write that as `start(arguments)`."""
+        given, positional = dict(given), []
+        for name in definition.parameters:
+            if name not in given or name in definition.keywords:
+                break
+            positional.append(given.pop(name))
+        texts = [text for _, text in positional] + [f"{k}={v[1]}" for k, v in given.items()]
+        self.say(f"{start}({', '.join(texts)})")
+        return f(*(value for value, _ in positional), **{k: v[0] for k, v in given.items()})
 
     def finish(self) -> Answer:
-        self.answer.mutated = not all(_same(*pair) for pair in self._watched)
-        self.answer.touched = not all(_same(*pair) for pair in self._data)
+        for name, now, before in self._watched:
+            if not _same(now, before):
+                test = self.written and f"np.testing.assert_equal({name}, {self.literal(before)})"
+                self.answer.flaws["mutates-input"] = test or ""
         return self.answer
 
     def assignment(self, name: str, value: Any) -> str:
-        if type(value) is np.ndarray and value.size > 60 > np.count_nonzero(value):
+        if type(value) is np.ndarray and value.size > SPARSE > np.count_nonzero(value):
             at = np.flatnonzero(value)
-            return (
-                f"{name} = np.zeros({value.shape})\n"
-                f"{name}.flat[{at.tolist()}] = {value.flat[at].tolist()}"
-            )
+            entries = f"{name}.flat[{at.tolist()}] = {value.flat[at].tolist()}"
+            return f"{name} = np.zeros({value.shape})\n{entries}"
         return f"{name} = {self.literal(value)}"
 
     def literal(self, value: Any) -> str:
@@ -103,4 +85,6 @@ def _same(now: Any, before: Any) -> bool:
         return all(key in now and _same(now[key], value) for key, value in before.items())
     if isinstance(before, list):
         return len(now) == len(before) and all(map(_same, now, before))
-    return now == before if isinstance(before, Network) else np.array_equal(now, before)
+    if isinstance(before, Network):
+        return bool(now == before)
+    return np.array_equal(np.ravel(now), np.ravel(before))

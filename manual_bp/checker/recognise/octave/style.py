@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import Answer
-from manual_bp.checker.recognise.program import Definition, Program
-from manual_bp.checker.recognise.styles.ng import ADAPTER, Ng
-from manual_bp.checker.recognise.styles.transcript import Transcript
+from manual_bp.checker.recognise.styles.ng import Ng
+from manual_bp.checker.recognise.styles.transcript import SPARSE, Transcript
 
 
 class OctaveTranscript(Transcript):
@@ -16,7 +15,7 @@ class OctaveTranscript(Transcript):
 
     def assignment(self, name: str, value: Any) -> str:
         matrix = np.atleast_2d(value)
-        if matrix.size > 60 > np.count_nonzero(matrix):
+        if matrix.size > SPARSE > np.count_nonzero(matrix):
             at = np.flatnonzero(matrix.ravel("F"))
             return (
                 f"{name} = zeros{matrix.shape};\n"
@@ -35,8 +34,6 @@ class OctaveTranscript(Transcript):
             count = 1 + max((int(re.findall(r"\[(\d+)\]", text)[0]) for text in texts), default=0)
             outputs = ", ".join(f"out{i + 1}" for i in range(count))
             answer.script[-1] = answer.script[-1].replace("result", f"[{outputs}]", 1) + ";"
-            for key, layers in answer.layers.items():
-                answer.layers[key] = [translated(text) for text in layers]
         return answer
 
 
@@ -45,6 +42,9 @@ def translated(expression: str) -> str:
     text = re.sub(r"result\[(\d+)\]", lambda m: f"out{int(m[1]) + 1}", expression)
     text = re.sub(r"\[(\d+)\]", lambda m: f"{{{int(m[1]) + 1}}}", text)
     text = re.sub(r"\[(\d+):(\d+)\]", lambda m: f"({int(m[1]) + 1}:{m[2]})", text)
+    window = lambda m: f"({int(m[1]) + 1}:{m[2]}, {int(m[3]) + 1}:{m[4]})"  # noqa: E731
+    text = re.sub(r"\[(\d+):(\d+), (\d+):(\d+)\]", window, text)
+    text = re.sub(r"np\.insert\((.*), 0, 0, axis=1\)", r"\1", text)
     text = re.sub(r"np\.ravel\((.*?)\)", r"\1", text)
     text = re.sub(r'(.*)\.reshape\((\d+), (\d+), order="F"\)', r"reshape(\1, \2, \3)", text)
     return re.sub(r"(.*)\.reshape\((\d+), (\d+)\)", r"reshape(\1, \3, \2)'", text)
@@ -53,11 +53,6 @@ def translated(expression: str) -> str:
 class OctaveNg(Ng):
     language = "octave"
     transcript = OctaveTranscript
-
-    def __init__(self, program: Program, function: Definition, owner: Definition | None = None):
-        super().__init__(program, function, owner)
-        if function.name == ADAPTER:
-            self.promise = 9
 
     @property
     def fits(self) -> bool:

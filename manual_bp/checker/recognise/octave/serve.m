@@ -1,5 +1,5 @@
-% Call the submission's functions for manual-bp. Each request is a line "name outputs inputs", and
-% for each input its two dimensions and its entries, as doubles. Each reply is one line of JSON.
+% Call the submission's functions for manual-bp. Each request is a line "name outputs inputs"; the
+% file "arguments" has each input's two dimensions and entries. Each reply is one line of JSON.
 1;
 
 function text = manual_bp_json(value)
@@ -14,13 +14,26 @@ function text = manual_bp_json(value)
   end
 end
 
-function manual_bp_serve(mark)
+% Keep a line's value if it is new; without arguments, hand over all that were kept.
+function kept = manual_bp_note(line, name, value)
+  persistent notes = {} last = struct();
+  if !nargin
+    [kept, notes, last] = deal(notes, {}, struct());
+  elseif numel(notes) < 1000 && !(isfield(last, name) && isequal(last.(name), value))
+    last.(name) = value;
+    notes{end + 1} = {line, ifelse(isnumeric(value), {value}, {[]}){1}};
+  end
+end
+
+function manual_bp_serve(mark, file)
   while ischar(header = fgetl(stdin))
-    words = strsplit(header, " ");
+    words = strsplit(strtrim(header), " ");
     inputs = cell(1, str2double(words{3}));
+    stream = fopen(file, "rb");
     for i = 1:numel(inputs)
-      inputs{i} = fread(stdin, fread(stdin, [1 2], "double"), "double");
+      inputs{i} = fread(stream, fread(stream, [1 2], "double"), "double");
     end
+    fclose(stream);
     outputs = cell(1, str2double(words{2}));
     try
       [outputs{:}] = feval(words{1}, inputs{:});
@@ -39,4 +52,4 @@ end
 warning("off", "all");
 crash_dumps_octave_core(false);
 addpath(getenv("MANUAL_BP_FOLDER"), "-end");
-manual_bp_serve(getenv("MANUAL_BP_MARK"));
+manual_bp_serve(getenv("MANUAL_BP_MARK"), fullfile(pwd, "arguments"));

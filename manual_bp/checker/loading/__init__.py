@@ -1,1 +1,0 @@
-"""Reading the functions of a file, without running the rest of it."""
