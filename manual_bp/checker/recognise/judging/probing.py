@@ -243,7 +243,7 @@ class _Expected:
         equal, plain = abs(ratios - 1) < CLOSE, ratios[:_PROBES]
         forward = gap(plain / plain[0], 1) < CLOSE / 10 or (abs(ratios - 1) < _NO_CHANCE).any()
         score = _FORWARD * (forward or equal[:_PROBES].all()) + _EQUAL * equal[0]
-        return score + _DETAIL * (2 * equal[-1] + (theirs[-1] != theirs[0])), equal.all()
+        return score + _DETAIL * (3 * equal[-1] + (theirs[-1] != theirs[0])), equal.all()
 
     def of_gradient(self, answers: list[Answer], key: str) -> tuple[float, bool]:
         plain, *_, penalised = every = [answer.gradients.get(key) for answer in answers]

@@ -1,6 +1,5 @@
 """What was found, in plain words."""
 
-
 from manual_bp.checker.mistakes import mistake
 from manual_bp.checker.recognise.exchange import Failure, Variant
 from manual_bp.checker.recognise.judging.diagnosis import Cause
