@@ -3,12 +3,12 @@
 import subprocess
 import sys
 import tempfile
-import time
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.training.cases import CASES
+from benchmarks.training.clock import now_for_children
 
 ITERATIONS = 50
 TRAIN = """
@@ -37,10 +37,10 @@ def process(folder, *arguments):
     """The quicker of two runs, and what it printed."""
     times = []
     for _ in range(2):
-        start = time.perf_counter()
+        start = now_for_children()
         command = [sys.executable, *map(str, arguments)]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-        times.append(time.perf_counter() - start)
+        times.append(now_for_children() - start)
     return min(times), done.stdout
 
 

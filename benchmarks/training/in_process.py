@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from benchmarks.training.cases import CASES
+from benchmarks.training.clock import ONE_CORE, now
 from manual_bp import BackpropClassifier
 
 SETTINGS = {True: "alike", False: "defaults"}
@@ -39,14 +40,14 @@ def theirs(case, optimizer, alike, seed, iterations):
 def seconds(action, budget=0.5):
     """The quickest of the runs that fit in the budget, with BLAS on one thread and on all."""
     best = math.inf
-    for threads in 1, None:
+    for threads in [1] if ONE_CORE else [1, None]:
         time.sleep(0.15)  # until the threads of the run before have stopped spinning
         with threadpool_limits(threads):
-            end, spent = time.perf_counter() + budget / 2, math.inf
-            while spent == math.inf or time.perf_counter() + spent < end:
-                start = time.perf_counter()
+            end, spent = now() + budget / 2, math.inf
+            while spent == math.inf or now() + spent < end:
+                start = now()
                 action()
-                spent = time.perf_counter() - start
+                spent = now() - start
                 best = min(best, spent)
     return best
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.training.clock import now
 from manual_bp.files import read_data
 
 
@@ -32,6 +33,8 @@ def reading(_):
                 frame.to_csv(path, index=False, **style)
                 assert np.array_equal(read_data(path).X.values[:, -1], frame.x9)
                 readers = partial(read_data, path), partial(pd.read_csv, path, **style)
-                times = (min(timeit.repeat(read, number=1, repeat=repeat)) for read in readers)
-                cells = " | ".join(f"{1e3 * time:.3g} ms" for time in times)
+                times = (
+                    min(timeit.repeat(read, timer=now, number=1, repeat=repeat)) for read in readers
+                )
+                cells = " | ".join(f"{1e3 * time:,.1f} ms" for time in times)
                 print(f"| {name} | {rows:,} | {cells} |", flush=True)

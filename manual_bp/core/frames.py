@@ -92,7 +92,7 @@ def as_frame(
         table = np.asarray(X)
     except ValueError:  # rows of different lengths, which the usual checks will name
         return X
-    numeric, texts = table.dtype.kind in "biuf", {}
+    numeric = table.dtype.kind in "biuf"
     if table.ndim != 2 or not table.size or (kinds and len(kinds) != table.shape[1]):
         return X
     dtypes = kinds or list(getattr(X, "dtypes", ()))
@@ -100,18 +100,14 @@ def as_frame(
     if numeric and not categorical and not hasattr(X, "columns"):
         return X
     columns = Columns(column_names(X), None, "x" * table.shape[1])
-    values = table
-    if categorical or not numeric:
-        table, values = np.asarray(X, dtype=object), np.zeros(table.shape)
-        for j, column in enumerate(table.T):
-            with suppress(TypeError, ValueError):
-                if j not in categorical and str not in set(map(type, column)):
-                    values[:, j] = column
-                    continue
-            texts[j] = cells.with_blanks(Text.of(map(_spelled, column)))
+    table = table if numeric and not categorical else np.asarray(X, dtype=object)
+    values, texts = _numbers_and_texts(table, categorical)
     proved, doubt = cells.decimal_mark(texts[j].cells for j in texts.keys() - categorical)
     if doubt and "," in doubt and not decimal:
-        raise ValueError(f"{name} holds {doubt!r}, whose comma could mark decimals or thousands.")
+        raise ValueError(
+            f"{name} holds {doubt!r}, whose comma could mark decimals or thousands. Say which "
+            "when you read the file, as with the decimal= or thousands= of pandas."
+        )
     decimal = proved or decimal
     found: list[Kind] = ["number"] * table.shape[1]
     for j, text in texts.items():
@@ -147,6 +143,19 @@ def typed(text: Text, read: Array | None) -> tuple[Array, Kind]:
     if read is None:
         return text.codes, tuple(text.cells)
     return read, "percent" if cells.is_percentage(text) else "number"
+
+
+def _numbers_and_texts(table: Array, categorical: set[int]) -> tuple[Array, dict[int, Text]]:
+    if table.dtype != object:
+        return table, {}
+    values, texts = np.zeros(table.shape), {}
+    for j, column in enumerate(table.T):
+        with suppress(TypeError, ValueError):
+            if j not in categorical and str not in set(map(type, column)):
+                values[:, j] = column
+                continue
+        texts[j] = cells.with_blanks(Text.of(map(_spelled, column)))
+    return values, texts
 
 
 def _spelled(cell: Any) -> str:

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from manual_bp.compiled import Objective
 from manual_bp.core.arrays import non_negative, working_dtype
-from manual_bp.core.encoding import learn_encoding, with_reasons
-from manual_bp.core.frames import Frame, as_frame
+from manual_bp.core.encoding import with_reasons
+from manual_bp.core.frames import Frame
 from manual_bp.core.model import History, Model
 from manual_bp.core.network import Network, dashed
 from manual_bp.files import require_memory
@@ -22,7 +22,13 @@ from manual_bp.primitives import Array
 from manual_bp.training.coordinates import Coordinates, lbfgs_coordinates
 from manual_bp.training.monitor import Diverged, Monitor
 from manual_bp.training.optimisers import OPTIMISERS, Report, Settings
-from manual_bp.training.preparation import checked_examples, hold_out, read_targets, standardise
+from manual_bp.training.preparation import (
+    checked_examples,
+    encoded,
+    hold_out,
+    read_targets,
+    standardise,
+)
 from manual_bp.training.regularisation import choose_lambda
 
 
@@ -68,37 +74,33 @@ def train(
     ['yes', 'no']
     """
     _check_settings(optimizer, iterations, learning_rate, batch_size, held_out, patience)
-    table, rng = as_frame(X), np.random.default_rng(seed)
-    table = table if isinstance(table, Frame) else checked_examples(table)
-    targets = read_targets(y, len(table), output)
+    examples, rng = checked_examples(X), np.random.default_rng(seed)
+    targets = read_targets(y, len(examples), output)
     share = held_out or (0.2 if patience else 0)
     kept, held = hold_out(targets, share, rng) if share else (slice(None), np.arange(0))
-    described: dict[str, Any] = {}
-    if isinstance(table, Frame):
-        table, encoding = learn_encoding(table, kept)
-        described = {"columns": table.columns, "encoding": encoding, "notation": table.notation}
-    left_out = dict(table.left_out) if described else {}
-    if left_out and not isinstance(X, Frame):
-        warnings.warn(f"Left out {with_reasons(left_out)}.", stacklevel=2)
+    table = encoded(examples, kept)
+    if table.left_out and not isinstance(X, Frame):  # the command has its summary
+        warnings.warn(f"Left out {with_reasons(table.left_out)}.", stacklevel=2)
 
-    sizes = [len(encoding.means) if described else table.shape[1], *_widths(hidden), targets.width]
-    _require_room(sizes, len(table))
-    X = checked_examples(encoding.apply(table)) if described else table
-    dtype = working_dtype(X.dtype)
+    X, dtype = table.X, working_dtype(table.X.dtype)
+    sizes = [X.shape[1], *_widths(hidden), targets.width]
+    _require_room(sizes, len(X))
     net = Network.random(
         sizes, rng, hidden=activation, output=targets.output, loss=loss, dtype=dtype
     )
     inputs, Y = X[kept], targets.matrix(kept, dtype)
-    indicators = encoding.indicators if described else False
+    indicators = table.encoding.indicators if table.encoding else False
     input_scaling, inputs = standardise(inputs, dtype, indicators) if scale else (None, inputs)
     target_scaling, Y = standardise(Y, dtype) if scale and net.output == "linear" else (None, Y)
     net = _without_blank_inputs(net, inputs)
     model = Model(
         net,
         targets.classes,
-        input_scaling=input_scaling,
-        target_scaling=target_scaling,
-        **described,
+        table.columns,
+        input_scaling,
+        target_scaling,
+        encoding=table.encoding,
+        notation=table.notation,
     )
 
     m = len(inputs)
@@ -114,8 +116,8 @@ def train(
     coordinates = lbfgs_coordinates(net) if optimizer == "lbfgs" else Coordinates()
     objective, unseen = coordinates.of(Objective(net, inputs, Y, lam)), None
     if share:
-        examples = model.scaled(X[held], targets.matrix(held, dtype), dtype)
-        unseen = coordinates.of(Objective(net, *examples))
+        scaled = model.scaled(X[held], targets.matrix(held, dtype), dtype)
+        unseen = coordinates.of(Objective(net, *scaled))
     try:
         with np.errstate(all="ignore"):
             monitor = Monitor(objective, unseen, patience, net.unroll())
@@ -128,7 +130,14 @@ def train(
 
     stopped = monitor.stopped or ended
     history = History(
-        monitor.cost, monitor.held_out_loss, monitor.best, stopped, lam, held, lam_losses, left_out
+        monitor.cost,
+        monitor.held_out_loss,
+        monitor.best,
+        stopped,
+        lam,
+        held,
+        lam_losses,
+        table.left_out,
     )
     net = net.with_params(coordinates.weights(monitor.weights).astype(dtype))
     return replace(model, net=net, history=history)

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manual_bp.core.arrays import real_array, require_finite
-from manual_bp.core.cells import FEW, is_number
-from manual_bp.core.frames import as_quantities
+from manual_bp.core.cells import FEW, Notation, is_number
+from manual_bp.core.encoding import Encoding, learn_encoding
+from manual_bp.core.frames import Frame, as_frame, as_quantities
 from manual_bp.core.labels import is_one_hot
 from manual_bp.core.model import Scaling
-from manual_bp.core.names import listing
+from manual_bp.core.names import Columns, listing
+from manual_bp.files import require_memory
 from manual_bp.primitives import Array
 
 
@@ -38,7 +40,28 @@ class Targets(NamedTuple):
         return (values[:, None] == np.arange(len(self.classes))[-self.width :]).astype(dtype)
 
 
-def checked_examples(X: ArrayLike) -> Array:
+class Inputs(NamedTuple):
+    """X as numbers, and what a model must keep to make them of another table."""
+
+    X: Array
+    columns: Columns
+    encoding: Encoding | None
+    notation: Notation
+    left_out: dict[str, str]
+
+
+def encoded(examples: Frame | Array, training_rows: Array | slice) -> Inputs:
+    if not isinstance(examples, Frame):
+        return Inputs(examples, Columns(), None, Notation(), {})
+    frame, encoding = learn_encoding(examples, training_rows)
+    require_memory(17 * len(frame) * len(encoding.means), "Encoding the table")  # X twice, a mask
+    require_finite(X := encoding.apply(frame), "X")
+    return Inputs(X, frame.columns, encoding, frame.notation, dict(frame.left_out))
+
+
+def checked_examples(X: Any) -> Frame | Array:
+    if isinstance(X := as_frame(X), Frame):
+        return X
     X = real_array(X, "X")
     if X.ndim != 2 or X.size == 0:
         raise ValueError(

@@ -84,7 +84,8 @@ def _encoded(model: Model, X: Frame | Array) -> dict[str, Any]:
 def summary(result: dict[str, Any]) -> str:
     def fit(score: dict[str, Any]) -> str:
         if score["accuracy"] is None:
-            return f"RMS error {score['rms_error']:.4g}"
+            error = score["rms_error"]
+            return f"RMS error {error:{',.0f' if 1e3 <= error < 1e12 else '.4g'}}"
         return f"accuracy {score['accuracy']:.2%}"
 
     classes, layers, done = result["classes"], result["layers"], result["iterations"]
