@@ -37,7 +37,7 @@ def bits(value: Any) -> int:
 @cache
 def _floats(dtype: Any) -> tuple[int, bool]:
     """Their length, and whether they come in complex pairs. Only the name is common to all."""
-    name = re.fullmatch(r"(?:torch\.)?b?(float|complex)(\d+)", str(dtype))
+    name = re.fullmatch(r"(?:torch\.)?b?(float|complex)(\d+)", str(getattr(dtype, "name", dtype)))
     return (
         (int(name[2]) // (2 if name[1] == "complex" else 1), name[1] == "complex")
         if name

@@ -70,6 +70,11 @@ def test_requires_grad_chooses_the_inputs():
     assert x.grad is None
 
 
+def test_broadcast_and_sparse_tensors_pass_through():
+    ones, eye = torch.ones(1).double().expand(3, 3), torch.eye(3).double().to_sparse()
+    assert mb.check_layer(lambda x, ones, eye: eye @ x * ones, torch.tensor(X), ones=ones, eye=eye)
+
+
 def test_complex_tensors_in_pytorchs_convention():
     x, w = torch.tensor(X + 1j * W), torch.tensor(W - 2j * X)
     assert mb.check_layer(RIGHT, x, w)
@@ -92,13 +97,23 @@ def test_a_module_with_dropout_batch_norm_and_a_function():
     torch.manual_seed(0)
     right, x, state = model(RIGHT), torch.randn(5, 3), torch.get_rng_state()
     report = mb.assert_layer(right, x)
-    assert "running_mean" in report.side_effects[0].text
+    assert "self.1.running_mean" in report.side_effects[0].text
     found = verdicts(model(TRANSPOSED), x)
     assert [name for name in found if found[name] != "correct"] == ["self.3.w"]
     assert state.equal(torch.get_rng_state())
     assert not right[1].running_mean.any()
     assert right[1].num_batches_tracked == 0
     assert all(p.grad is None and p.dtype == torch.float32 for p in right.parameters())
+
+
+def test_a_module_that_holds_its_own_iteration_constant():
+    torch.manual_seed(0)
+    layer = torch.nn.utils.parametrizations.spectral_norm(torch.nn.Linear(3, 3))
+    layer.parametrizations.weight.original.data = torch.tensor(W).float()
+    report = mb.check_layer(layer, torch.tensor(X).float())
+    assert report.verdict == "undecided"
+    assert "after eval()" in str(report)
+    assert mb.check_layer(layer.eval(), torch.tensor(X).float())
 
 
 @pytest.mark.parametrize(
@@ -122,7 +137,7 @@ def test_a_function_that_overwrites_what_it_saved():
     assert [effect.kind for effect in mb.check_layer(Square, X).side_effects] == ["cache"]
 
 
-def test_the_documented_recipe_for_check_gradient_takes_a_classic_function():
+def test_check_gradient_takes_a_classic_function_through_autograd():
     def f(p):
         return RIGHT.apply(p["x"], p["w"]).sin().sum()
 

@@ -285,7 +285,7 @@ class Stale(Dense):
         (Zeroing, "correct", "in self.dW and self.db from one call to the next, until self.zero_"),
         (RunningMean, "correct", "in self.stats.mean from one call to the next, which changes no"),
         (Accumulating, "undecided", "right only if these are zeroed"),
-        (Recurrent, "undecided", "changes its outputs"),
+        (Recurrent, "undecided", "a second call does not repeat the first"),
         (Stale, "wrong", "in a second call, the gradient for self.W is wrong"),
     ],
 )

@@ -31,6 +31,7 @@ class Behaviour:
         self.repeats = self._is_close(layer.value(layer.x.copy())) and not self._differing(
             layer.gradient(layer.x), point.gradient
         )
+        self.outputs_drift = False  # whether a step changes the next one's outputs
         # Other inputs in the same domain: each array's entries, moved along by one.
         moves = {leaf: 0 if self._is_parameter(leaf) else 1 for leaf in layer.leaves}
         self.elsewhere = np.concatenate(
@@ -100,7 +101,7 @@ class Behaviour:
         if not all(map(is_same, upstream, layer.typed(run, layer.upstream))):
             yield _overwrites("upstream", "backward overwrites its upstream gradient")
         if self.draws.position() != position:
-            text = "backward draws random numbers. It must reuse the draws that forward made."
+            text = "backward draws random numbers, which must be the ones that forward drew."
             yield SideEffect("random", "correct", text)
         elif not all(map(is_same, run.outputs, outputs)):
             yield _overwrites("cache", "backward overwrites its cache, which is forward's output")
@@ -139,7 +140,8 @@ class Behaviour:
         if resets and self._after_another_step(resets) == (True, []):
             yield SideEffect("state", "correct", f"{kept}, until {next(iter(resets))} is called.")
         elif not same_outputs:
-            text = f"{kept}, which changes its outputs. Only the first call was checked."
+            self.outputs_drift = True
+            text = f"{kept}, so a second call does not repeat the first, which alone was checked."
             yield SideEffect("state", "undecided", text)
         elif carried and all(self._is_parameter(leaf) for leaf in differing):
             text = f"{kept}. Its gradients are right only if these are zeroed between steps."
@@ -197,10 +199,8 @@ class Behaviour:
 
     def _differing(self, actual: Array, expected: Array, size: Array | None = None) -> list[Leaf]:
         """The blocks in which two gradients differ by far more than rounding in ones of `size`."""
-        size, rounding = (
-            np.nan_to_num(expected if size is None else size, posinf=0, neginf=0),
-            self.point.rounding,
-        )
+        size = np.nan_to_num(expected if size is None else size, posinf=0, neginf=0)
+        rounding = self.point.rounding
         gaps = np.where(np.isfinite(expected), actual - expected, 0)
         relative, floor = max(_SOLVER, 10 * rounding), rounding * norm(size)
         return [

@@ -13,12 +13,14 @@ import numpy as np
 from manual_bp.gradcheck.arrays import is_short
 from manual_bp.gradcheck.layers.adapter import Adapter
 from manual_bp.gradcheck.layers.behaviour import Behaviour
+from manual_bp.gradcheck.layers.frameworks import TorchLayer
 from manual_bp.gradcheck.layers.given import GivenLayer
 from manual_bp.gradcheck.layers.pairs import FunctionPair
 from manual_bp.gradcheck.layers.projection import Projection
 from manual_bp.gradcheck.report import Block, LayerReport, assert_correct, in_brief
 from manual_bp.gradcheck.scalar.check import judge_blocks, quietly
-from manual_bp.gradcheck.scalar.point import Point
+from manual_bp.gradcheck.scalar.point import Line, Point
+from manual_bp.gradcheck.scalar.steps import judge_line
 from manual_bp.gradcheck.tape.passes import SourceLine, faulty_lines
 
 _GENERIC = 0.25  # how far arrays of zeros or ones are moved, to where they hide nothing
@@ -68,7 +70,7 @@ def _judge(given: GivenLayer, adapter: Adapter) -> LayerReport:
     prepared = watch()
 
     def rewind() -> None:
-        prepared.restore(everything=False)
+        prepared.restore()
         draws.rewind()
 
     layer = Projection(adapter, rewind)
@@ -79,11 +81,14 @@ def _judge(given: GivenLayer, adapter: Adapter) -> LayerReport:
     behaviour = Behaviour(layer, point, draws, watch)
     side_effects, nonlinear = tuple(behaviour.side_effects()), behaviour.nonlinear()
     layer.gradient(layer.x)
-    prepared.skip_unchanged()  # which spares copying large constants before every call
+    prepared.watch_only_changed()
 
     blocks = judge_blocks(layer, point)
     if all(block.verdict != "wrong" for block in blocks):
         point, blocks = _away_from_defaults(point, blocks)
+    if isinstance(adapter, TorchLayer) and behaviour.outputs_drift:
+        doubt = "The module updates state that its outputs depend on. Check it after eval()."
+        adapter.doubts |= dict.fromkeys(adapter.parameters, doubt)  # as under spectral norm
     blocks = tuple(_amend(layer, block, nonlinear.get(block.name)) for block in blocks)
     wrong = [layer.variable_of[block.name] for block in blocks if block.verdict == "wrong"]
     source = _source(given, layer, point, wrong) if isinstance(adapter, FunctionPair) else ()
@@ -98,6 +103,9 @@ def _away_from_defaults(point: Point, blocks: tuple[Block, ...]) -> tuple[Point,
             x[leaf.span] += _GENERIC * point.random(point.wide[leaf.span])
             moved.append(leaf.name)
     if not moved or not (other := point.moved_to(x)):
+        return point, blocks
+    # Such an omission is gross, so one line through everything shows whether to look closer.
+    if not judge_line(Line(other, slice(None), other.random(other.wide))).disagrees:
         return point, blocks
     note = f"This shows only with other values than all zeros or all ones in {in_brief(moved)}."
     return other, tuple(

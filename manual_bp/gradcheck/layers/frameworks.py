@@ -69,7 +69,7 @@ class TorchLayer(Adapter):
             if self.module is None:
                 result = self.function(*inputs, **keywords)
             else:
-                state = {k: variables.get(f"self.{k}", constant(v)) for k, v in self.state.items()}
+                state = {k: constant(variables.get(f"self.{k}", v)) for k, v in self.state.items()}
                 result = torch.func.functional_call(self.module, state, inputs, keywords)
                 for name, buffer in self.module.named_buffers():  # as a plain call would leave it
                     if name in state and state[name].shape == buffer.shape:

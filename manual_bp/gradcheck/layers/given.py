@@ -19,7 +19,7 @@ class GivenLayer:
     def __init__(self, layer: Any, inputs: tuple[Any, ...], keywords: Values) -> None:
         self.layer, self.inputs, self.keywords = layer, inputs, keywords
         self.start = self.snapshot([f"inputs[{i}]" for i in range(len(inputs))])
-        self.draws = Draws(self.start.values.values())
+        self.draws = Draws(self.start.objects.values())
 
     def snapshot(self, names: list[str]) -> Snapshot:
         """All that the layer can reach, with these names for its inputs."""

@@ -26,6 +26,8 @@ class FunctionPair(Adapter):
         self._choose_inputs()
         if not form.takes_upstream:
             self.notes.append("backward was checked as a loss's, with no upstream gradient.")
+        if form.cached and CACHE not in form.slots:
+            self.notes.append("The last thing that forward returns was given no upstream gradient.")
         if self.unchecked:
             names = ", ".join(self.unchecked)
             self.notes.append(f"Not checked, as backward gives no gradient for them: {names}.")

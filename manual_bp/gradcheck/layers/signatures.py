@@ -10,6 +10,7 @@ from manual_bp.gradcheck.arrays import bits, is_array
 from manual_bp.gradcheck.layers.adapter import Arguments, Values, floats, signature
 
 UPSTREAM, EACH_UPSTREAM, CACHE = "upstream", "*upstream", "cache"
+Slots = tuple[str | int, ...]  # backward's arguments: these three, or the number of an input
 
 _CACHE = re.compile("cache|ctx|context|saved|memo|res(iduals?)?$")
 _LEARNING_RATE = re.compile(r"lr|l(earn(ing)?)?_?rate|eta|alpha|step(_size)?", re.IGNORECASE)
@@ -18,7 +19,7 @@ _LEARNING_RATE = re.compile(r"lr|l(earn(ing)?)?_?rate|eta|alpha|step(_size)?", r
 @dataclass(frozen=True)
 class CallForm:
     cached: bool  # whether the last thing that forward returns is no output
-    slots: tuple[str | int, ...]  # backward's arguments; a number stands for that input
+    slots: Slots
     keywords: Values = field(compare=False)
 
     def split(self, result: Any) -> tuple[Any, Any]:
@@ -46,11 +47,12 @@ def call_forms(backward: Any, arguments: Arguments, result: Any) -> Iterator[Cal
         for p in found.parameters.values()
         if p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty and p.name not in keywords
     ]
-    if required and _LEARNING_RATE.fullmatch(required[-1]) and required[-1] not in arguments.names:
+    last = required[-1] if required and required[-1] not in arguments.names else ""
+    if hasattr(backward, "__self__") and _LEARNING_RATE.fullmatch(last):
         keywords[required.pop()] = 1.0
     every = tuple(range(len(arguments.inputs)))
     positions = dict(zip(arguments.names, every, strict=True))
-    by_name: tuple[str | int, ...] = tuple(positions.get(name, UPSTREAM) for name in required)
+    by_name: Slots = tuple(positions.get(name, UPSTREAM) for name in required)
 
     def suits(form: CallForm) -> bool:
         outputs, cache = form.split(result)
@@ -63,7 +65,7 @@ def call_forms(backward: Any, arguments: Arguments, result: Any) -> Iterator[Cal
             return False
         return form.slots.count(UPSTREAM) < 2 and (form.takes_upstream or is_loss)
 
-    def first(cached: bool, *choices: tuple[str | int, ...]) -> list[CallForm]:
+    def first(cached: bool, *choices: Slots) -> list[CallForm]:
         return list(filter(suits, (CallForm(cached, slots, keywords) for slots in choices)))[:1]
 
     may_be_cached = isinstance(result, tuple) and len(result) > 1
@@ -71,16 +73,19 @@ def call_forms(backward: Any, arguments: Arguments, result: Any) -> Iterator[Cal
         not all(is_array(leaf) or bits(leaf) for _, leaf in tree.leaves(result[-1], ""))
         or any(map(_CACHE.search, required))
     )
+    takes_any = any(p.kind == p.VAR_POSITIONAL for p in found.parameters.values())
     if not is_cached:
-        named = [by_name] if by_name[:1] == (0,) or len(by_name) > 1 else []
-        yield from first(False, *named, (UPSTREAM,), (UPSTREAM, *every), every)
+        usual: list[Slots] = (
+            [(UPSTREAM, *every)] if takes_any else [(UPSTREAM,), (UPSTREAM, *every)]
+        )
+        named = [by_name] if by_name[:1] == (0,) else []
+        yield from first(False, *named, *usual, by_name, every)
         yield from first(False, (EACH_UPSTREAM,), (EACH_UPSTREAM, *every))
         yield from first(False, ())  # a loss's backward(dout=1) need not use dout
     if may_be_cached:
-        with_cache = (UPSTREAM, CACHE), (EACH_UPSTREAM, CACHE), (CACHE,)
-        cache_first = [(CACHE, UPSTREAM)] if required[1:] and _CACHE.search(required[0]) else []
-        only_cache = [(CACHE,)] if len(required) == 1 and _CACHE.search(required[0]) else []
-        yield from first(True, *cache_first, *only_cache, *with_cache[:2], (UPSTREAM,), (CACHE,))
+        cache_first = bool(required and _CACHE.search(required[0]))
+        leading: list[Slots] = [(CACHE, UPSTREAM), (CACHE,)] if cache_first else []
+        yield from first(True, *leading, (UPSTREAM, CACHE), (EACH_UPSTREAM, CACHE), (UPSTREAM,))
 
 
 def gradient_keys(

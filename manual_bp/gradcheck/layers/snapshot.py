@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from operator import is_
 from types import (
     CodeType,
     FunctionType,
@@ -21,6 +22,7 @@ from manual_bp.gradcheck.arrays import bits, is_array, is_instance, is_tensor, t
 
 _LONGEST = 1000  # a container with more items holds data, and is not searched for state
 _DEFINED_IN_PYTHON = 1 << 9  # the flag of a heap type
+_OF_MODULES = "_parameters", "_buffers", "_modules"
 _LIBRARIES = {"jax", "manual_bp", "numpy", "scipy", "torch", *sys.stdlib_module_names}
 
 
@@ -62,28 +64,30 @@ class Snapshot:
         self.values: dict[Place, Any] = {}
         self._copies: dict[int, tuple[Any, Any]] = {}  # each mutable array, and its contents
         self._undo: list[Callable[[], Any]] = []
-        self._packages = {_package(root) for root in roots.values()} - _LIBRARIES
+        layer = roots.get("self")
+        self._packages = set(map(_package, layer if type(layer) is tuple else [layer])) - _LIBRARIES
         self._through_code = through_code
-        opened = set()
+        self.objects: dict[int, Any] = {}  # by id; variables of one name share a place
         queue = deque((Place((name,)), root) for name, root in roots.items())
         while queue:  # breadth first, so that a value's first place is its shortest
             place, node = queue.popleft()
             self.values[place] = node
-            if id(node) not in opened:
-                opened.add(id(node))
+            if id(node) not in self.objects:
+                self.objects[id(node)] = node
                 queue += ((Place((*place.keys, key)), v) for key, v in self._open(node))
                 queue += ((Place((name,)), v) for name, v in self._open_code(node))
-        self._restored = self._copies
+        self._changing: list[tuple[Any, Any]] | None = None
 
-    def restore(self, everything: bool = True) -> None:
-        """Put it back, but for arrays that `skip_unchanged` found constant, unless `everything`."""
+    def restore(self) -> None:
+        """Put back whatever has changed. Nothing else is written to."""
         for undo in self._undo:
             undo()
-        for array, saved in (self._copies if everything else self._restored).values():
+        for array, saved in self._changed() if self._changing is None else self._changing:
             (array.data if is_tensor(array) else array)[...] = saved
 
-    def skip_unchanged(self) -> None:
-        self._restored = {i: pair for i, pair in self._copies.items() if not is_same(*pair)}
+    def watch_only_changed(self) -> None:
+        """From now on, spare `restore` a look at the arrays that are still as they were."""
+        self._changing = self._changed()
 
     def changes(self, later: "Snapshot") -> list[Place]:
         """Where a later snapshot holds other floats, or a new array."""
@@ -96,7 +100,7 @@ class Snapshot:
 
     def overwritten(self) -> list[Place]:
         """The places of arrays whose own memory has changed since."""
-        changed = {i for i, pair in self._copies.items() if not is_same(*pair)}
+        changed = {id(array) for array, _ in self._changed()}
         return [place for place, value in self.values.items() if id(value) in changed]
 
     def contents(self, place: Place) -> Any:
@@ -104,10 +108,14 @@ class Snapshot:
         value = self.values.get(place)
         return self._copies[id(value)][1] if id(value) in self._copies else value
 
+    def _changed(self) -> list[tuple[Any, Any]]:
+        return [pair for pair in self._copies.values() if not is_same(*pair)]
+
     def _open(self, node: Any) -> Iterator[tuple[Any, Any]]:
         """Save a node, and give its children."""
         if is_tensor(node):
-            self._copies[id(node)] = node, node.detach().clone()
+            if "strided" in str(node.layout):
+                self._copies[id(node)] = node, node.detach().clone()
         elif isinstance(node, np.ndarray):
             if node.flags.writeable and not isinstance(node, np.memmap):
                 self._copies[id(node)] = node, node.copy()
@@ -116,6 +124,10 @@ class Snapshot:
                 self._save(node)
             if len(node) <= _LONGEST and not isinstance(node, set):
                 yield from node.items() if isinstance(node, dict) else enumerate(node)
+        elif is_instance(node, "torch.nn", "Module"):  # which files some attributes in dicts
+            for holder in vars(node), node._parameters, node._buffers, node._modules:
+                self._save(holder)
+                yield from ((Attribute(k), v) for k, v in holder.items() if k not in _OF_MODULES)
         elif self._is_open(node):
             if hasattr(node, "__dict__"):
                 self._save(vars(node))
@@ -164,9 +176,8 @@ class Snapshot:
             yield from variables.items()
 
     def _save(self, container: Any) -> None:
-        keyed = isinstance(container, dict)
-        refill = container.extend if isinstance(container, list | deque) else container.update
-        self._undo += [container.clear, partial(refill, (dict if keyed else list)(container))]
+        saved = dict(container) if isinstance(container, dict) else list(container)
+        self._undo.append(partial(_refill, container, saved))
 
     def _is_open(self, node: Any) -> bool:
         """Whether this is an object whose attributes are the layer's own state."""
@@ -183,18 +194,25 @@ class Snapshot:
 
 def is_same(a: Any, b: Any) -> bool:
     """Whether two numbers or arrays are equal, NaN for NaN."""
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return a.dtype.hasobject or np.array_equal(a, b, equal_nan=bool(bits(a) and bits(b)))
     if bits(a) and bits(b):
         return np.array_equal(to_numbers(a, "a"), to_numbers(b, "b"), equal_nan=True)
-    if is_tensor(a) and is_tensor(b):
-        return bool(a.equal(b))
-    return isinstance(a, np.ndarray) and (a.dtype.hasobject or np.array_equal(a, b))
+    return is_tensor(a) and is_tensor(b) and a.equal(b)
+
+
+def _refill(container: Any, saved: Any) -> None:
+    same = len(container) == len(saved) and all(map(is_, container, saved))
+    if same and isinstance(saved, dict):
+        same = all(map(is_, container.values(), saved.values()))
+    if not same:
+        container.clear()
+        (container.extend if isinstance(container, list | deque) else container.update)(saved)
 
 
 def _package(code: Any) -> str:
     """Code run by `exec` may have no module, and is then the user's like any script."""
-    name = (
-        code.__name__ if isinstance(code, ModuleType) else getattr(code, "__module__", "builtins")
-    )
+    name = getattr(code, "__name__" if isinstance(code, ModuleType) else "__module__", "builtins")
     by_exec = isinstance(code, FunctionType | type) and name in (None, "builtins")
     builtin = isinstance(code, type) and not code.__flags__ & _DEFINED_IN_PYTHON
     return "__main__" if by_exec and not builtin else str(name).partition(".")[0]
