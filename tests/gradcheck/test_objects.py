@@ -193,9 +193,16 @@ def test_a_gradient_that_is_never_stored():
             self.dW = dw
 
     layer = Forgetful()
-    assert "no gradient for them: self.b" in mb.check_layer(layer, X).notes[0]
+    assert verdicts(layer)["self.b"] == "undecided"
+    assert mb.check_layer((layer.forward, layer.backward), X)
     layer.db = None
     assert verdicts(layer)["self.b"] == "wrong"
+
+
+def test_a_constant_is_listed_as_not_checked():
+    layer = SimpleNamespace(table=W)
+    layer.forward, layer.backward = lambda x: x + layer.table, lambda dout: dout
+    assert "no gradient for them: self.table" in mb.assert_layer(layer, X).notes[0]
 
 
 def test_a_loss_with_a_target():

@@ -21,6 +21,13 @@ from manual_bp.gradcheck.layers.signatures import CallForm
 from manual_bp.gradcheck.layers.snapshot import Place, Snapshot, is_same
 
 _RESET = re.compile(r"(zero|flush|clear|reset)(_?(grad|cache|state|hidden)\w*)?", re.IGNORECASE)
+_TRAINABLE = re.compile(
+    r"(?<![a-z])([wb]|weights?|bias(es)?|kernel|theta|gamma|beta|params)(?![a-z])", re.IGNORECASE
+)
+_NOT_FOUND = (
+    "No gradient for it was found. If it is meant to have none, check the pair "
+    "(layer.forward, layer.backward), which leaves parameters out."
+)
 _NUDGE = 1.0625, 0.03125  # a factor and a shift that show in 16 bits, and move a zero
 
 
@@ -96,7 +103,11 @@ class LayerObject(FunctionPair):
             if places in own:
                 self._add(key, own[places], before.contents(places[0]))
             elif is_read and is_array(value := before.values[places[0]]) and id(value) in given:
-                self.unchecked.append(key)
+                if not _TRAINABLE.search(key):
+                    self.unchecked.append(key)
+                    continue
+                self._add(key, Parameter(places, Place(("nowhere",))), before.contents(places[0]))
+                self.doubts[key] = _NOT_FOUND
 
     def _add(self, key: str, parameter: Parameter, value: Any) -> None:
         self.own[key], self.variables[key] = parameter, value

@@ -100,11 +100,8 @@ class Projection(FlatFunction):
             if gradients.get(name) is None:
                 continue
             array = self._convention(to_numbers(gradients[name], f"The gradient for {name}"))
-            if (
-                len(leaves) == 1
-                and is_complex(array)
-                and norm(array.imag) > SINGLE * norm(array.real)
-            ):
+            is_spare = len(leaves) == 1 and is_complex(array)  # the imaginary part
+            if is_spare and norm(array.imag) > SINGLE * norm(array.real):
                 self.complex_for_real.add(name)
             for leaf, part in zip(leaves, (array.real, array.imag), strict=False):
                 if (entries := self.fit_to(leaf, part)) is not None:
