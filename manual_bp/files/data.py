@@ -10,7 +10,7 @@ from manual_bp.core.model import Model
 from manual_bp.core.names import listing
 from manual_bp.files.archives import read_archive
 from manual_bp.files.columns import choose_columns, chosen
-from manual_bp.files.examples import Examples
+from manual_bp.files.examples import TableExamples
 from manual_bp.files.models import whole
 from manual_bp.files.reading import ReadingOptions, about, read_bytes
 from manual_bp.files.tables import Table
@@ -59,7 +59,7 @@ def read_data(
         table = Table(content, reading, learned, names or ())
         carried = chosen(table, ids)
         roles = choose_columns(table, reading, model, labelled, carried)
-        examples = Examples(
+        examples = TableExamples(
             table, roles if labelled else roles._replace(targets=[]), reading, model, carried
         )
         y = examples.targets() if labelled else None

@@ -20,7 +20,7 @@ from manual_bp.files.totals import totals_rows
 from manual_bp.primitives import Array
 
 
-class Examples:
+class TableExamples:
     """The cells of a table's inputs and targets, without the rows that are not examples."""
 
     def __init__(

@@ -23,7 +23,7 @@ class TopRow(NamedTuple):
     cells: list[str]
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     width: int
     names: list[str] | None
     titles: list[int]  # the lines above the table that hold anything
@@ -54,7 +54,7 @@ def find_separator(lines: list[str]) -> str:
 
 def find_layout(
     lines: list[str], separator: str, header: bool | None, expected: Sequence[str]
-) -> Layout:
+) -> TableLayout:
     """`expected` has the names that a model knows its inputs by."""
     rows = _first_rows(lines, separator)
     body = [row.cells for row in rows if not is_comment(row.cells)] or [row.cells for row in rows]
@@ -74,10 +74,10 @@ def find_layout(
         if not header and top and named and separator != " " and _touches(above, first):
             raise ValueError(f"{_misfit(above, width)} If it is a title, use --no-header.")
     if not header:
-        return Layout(width, None, titles, titles[-1] if top else 0, [rows[top].cells, *below])
+        return TableLayout(width, None, titles, titles[-1] if top else 0, [rows[top].cells, *below])
     if len(first.cells) != width:
         raise ValueError(_misfit(first, width))
-    return Layout(width, first.cells, titles, first.line, below)
+    return TableLayout(width, first.cells, titles, first.line, below)
 
 
 def is_comment(cells: list[str]) -> bool:
