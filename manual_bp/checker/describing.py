@@ -12,7 +12,7 @@ from manual_bp.checker.mending.context import Edit
 from manual_bp.checker.mending.search import Edits, Mending, mend, without_truncation
 from manual_bp.checker.mistakes import MISTAKES
 from manual_bp.checker.report import FaultyLine, Mistake, Report
-from manual_bp.checker.running.program import Program
+from manual_bp.checker.running.program import ANSWER, Program
 
 _MOST_LINES = 5
 _TRUNCATED = "It goes back only so far in time. It was judged as if it went all the way."
@@ -30,9 +30,11 @@ def describe(
     notes += [
         f"To keep the run short, {n:,} was cut to {k}." for n, k in program.recorder.sizes.items()
     ]
+    if program.answers:
+        notes.append(f"Its questions were answered with {ANSWER}.")
     if examined.feed and examined.feed.words:
         notes.append(
-            f"Nothing here trains it on data that is present, so it was run as: {examined.feed.words}."
+            f"Nothing here trains it on data that is present, so it was run as {examined.feed.words}."
         )
     blocks = {name: {"gradient": right} for name, right in judgement.blocks.items()}
     report = Report("", judgement.verdict, message=judgement.message, notes=notes)

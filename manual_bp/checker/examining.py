@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from manual_bp.checker.feeding.calls import feeds
+from manual_bp.checker.feeding.feeds import feeds
 from manual_bp.checker.judging.verdict import Judgement, judge
 from manual_bp.checker.mending.search import Edits
 from manual_bp.checker.running.program import Feed, Program

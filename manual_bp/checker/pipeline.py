@@ -105,7 +105,10 @@ class Pipeline:
 
     def _own_slip(self) -> Slip | None:
         """The first failure, if it is the code's own. Later ones may only follow from it."""
-        return next((slip for slip in self.slips[:1] if not isinstance(slip.error, _ABSENT)), None)
+        for slip in self.slips[:1]:
+            lacks = self.program.answers or "argv" in self._error(slip).source
+            return None if lacks or isinstance(slip.error, _ABSENT) else slip
+        return None
 
     def _error(self, slip: Slip) -> Report:
         error = slip.error

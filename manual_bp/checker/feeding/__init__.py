@@ -1,6 +1,8 @@
 """Starting a program's training ourselves, where nothing starts it or its data is absent.
 
-data    made-up examples, in each of the usual layouts
-roles   what an argument is for, by its name
-calls   ways to build the network and to call it
+data       made-up examples, in each of the usual layouts
+roles      what an argument or a function is for, by its name
+building   ways to make the network
+calls      ways to call it
+feeds      all of these together, the likeliest first
 """

@@ -50,6 +50,14 @@ class Examples(NamedTuple):
         return f"made-up examples with {self.inputs} inputs, {self.layout.words}"
 
 
+def setting(role: str, inputs: int, outputs: int) -> str | None:
+    """The value for an argument that is no data."""
+    sizes = [inputs, *HIDDEN, outputs]
+    values = {"n_in": inputs, "n_hidden": HIDDEN[0], "n_out": outputs, "sizes": sizes}
+    values |= {"count": EXAMPLES, "rate": 0.1, "batch": 3, "epochs": 3, "penalty": 0, "quiet": 1000}
+    return str(values[role]) if role in values else None
+
+
 def examples(inputs: int, outputs: int) -> Iterator[Examples]:
     for layout in LAYOUTS:
         for y in layout.targets:

@@ -1,24 +1,43 @@
-"""What an argument or a variable is for, by its name. A wrong guess only costs a failed call."""
+"""What an argument or a function is for, by its name. A wrong guess only costs a failed call."""
 
 import re
 
+_NUMBER_OF = r"(^|_)(n|num|no|nb|nr|size|dim)_?(of_)?"
+_WIDTH = r"\w*(size|dim|dims|_n|num|nodes|units|count|len|neurons|layer)$"
 _ROLES = {  # the first that matches
-    "rate": r"rate|^l_?r$|^lr|^l$|^eta|_eta$|alpha|alfa|^step(_size)?$|tasa|taxa|taux",
+    "rate": r"rate|^l_?r?$|^lr|^eta|_eta$|alpha|alfa|^step(_size)?$|tasa|taxa|taux",
     "batch": r"batch.*(size|len)|size.*batch|^bs$",
     "epochs": r"epo[ck]|époc|iter|^n?_?steps$|^passes$",
     "penalty": r"^reg|lambda|lmbda|^lam|^l2|decay|momentum|dropout|^tol",
     "quiet": r"verbose|print|plot|show|debug|log_|interval",
-    "sizes": r"sizes|dims|layers?(_?(sizes?|list))?$|struct|topolog|archi|shape|widths|lengths|capas|neurons$",
-    "n_hidden": r"hid|ocult|cach[eé]|^n?_?h\d?$|^[dh]1$",
-    "n_in": r"((n|num|no|nb|size|dim)_?(of_)?(in|feat|entra|x$))|((in|feat|entrada)\w*(size|dim|n$|num|nodes|units|count|len|neur|layer))|vocab\w*(size|dim)|^d$",
-    "n_out": r"((n|num|no|nb|size|dim)_?(of_)?(out|class|label|sal|y$))|((out|salida)\w*(size|dim|n$|num|nodes|units|count|len|neur|layer))|^k$",
+    "n_hidden": r"hid|ocult|cach[eé]e|^n?_?h\d?$|^d1$",
+    "n_in": rf"{_NUMBER_OF}(in|feat|entra|x$)|^(in|feat|entrada|vocab){_WIDTH}|^d$",
+    "n_out": rf"{_NUMBER_OF}(out|class|label|sal|y$)|^(out|salida){_WIDTH}|^k$",
+    "sizes": r"sizes|dims|layers?(_?size|_?list)?$|struct|topolog|archi|shape|widths|lengths|capas",
     "count": r"^(m|n|n_samples|num_(examples|samples|train)|m_train)$",
+    "net": r"^(net|nn|model|network|mlp|red)$",
     "output": r"^(out(put)?|o|pred\w*|y_?(hat|pred)\w*|salida|probs?)$",
-    "y": r"^(y|t|d)s?(\d|_|$|t)|(^|_)y(_|$)|label|lbl|target|truth|expected|desired|outputs|answer|etiquet|salidas",
-    "X": r"^xs?(\d|_|$|t)|(^|_)x(_|$)|input|feature|image|img|sample|entrada|sequence|pattern",
+    "y": r"^[yt]s?(\d|_|$)|^yt|_y(_|$)|label|lbl|target|truth|expected|desired|outputs|etiquet",
+    "X": r"^xs?(\d|_|$|t)|_x(_|$)|input|feature|image|img|sample|entrada|sequence|pattern",
     "data": r"data|set$|batch|examples|datos|train",
+}
+_STAGES = {
+    "start": r"init|create|build|make|crear",
+    "add": r"^add",
+    "update": r"update|apply|actualiz|^step$",
+    "backward": r"^(?!descen).*(back|grad(?!.*desc)|retro|bwd|lossfun)",
+    "train": r"train|fit|sgd|learn|entren|trein|descen|optimi|model$|^__call__$",
+    "forward": r"forw|feed|propag|predict|fwd|run|think",
 }
 
 
-def role(name: str) -> str:
-    return next((r for r, pattern in _ROLES.items() if re.search(pattern, name.lower())), "")
+def role(parameter: str) -> str:
+    return _first(_ROLES, parameter)
+
+
+def stage(function: str) -> str:
+    return _first(_STAGES, function.rpartition(".")[2])
+
+
+def _first(patterns: dict[str, str], name: str) -> str:
+    return next((key for key, pattern in patterns.items() if re.search(pattern, name.lower())), "")

@@ -1,5 +1,6 @@
 """Each block's change beside the slope of each loss, at a few random values of the weights."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
@@ -21,8 +22,7 @@ TOLERANCE, MISTAKE = 1e-5, 1e-3
 _POINTS = 3
 _SHARP = 100  # a slope counts as measured if it is this many times its error bound
 _SATURATED = 12  # beyond this, e^z leaves few digits of a slope
-_FRESH = (1, 1, 1, 1, 0.3, 0.3, 0.1, 0.1, 0.1, 0.03, 0.01, 0.01, 0.01, 1e-3, 1e-3, 1e-3, 1e-4, 1e-4)
-_NEAR = (0.3, 0.3, 0.1, 0.1, 0.03, 0.03, 0.01, 0.01, 0.01, 1e-3, 1e-3, 1e-3, 1e-5, 1e-5, 1e-7, 0, 0)
+_TRIES = 12
 
 
 class Status(Enum):
@@ -52,8 +52,11 @@ class Match:
     @property
     def rank(self) -> tuple[Any, ...]:
         """The loss that is meant is the one that the last layer descends."""
-        multiples = [status in _MULTIPLES for status in self.statuses.values()]
-        return self.fits, multiples, len(self.having(Status.RIGHT))
+        fitting = Counter[int]()
+        for block in self.having(*_MULTIPLES):
+            fitting[block.layer] += block.size
+        layers = sorted({block.layer for block in self.statuses}, reverse=True)
+        return self.fits, [fitting[layer] for layer in layers], len(self.having(Status.RIGHT))
 
 
 _MULTIPLES = (Status.RIGHT, Status.SCALED, Status.CLOSE)
@@ -116,30 +119,32 @@ class Comparison:
         data = step.replayed(step.plain_calls | step.without_penalty(own))
         needed = in_order(data.ancestors(own.outputs) & data.calls.keys())
         k, claims, slopes = step.losses.index(usual), [], []
-        for block in step.blocks:
-            direction = self.directions[block][0][0]
-            slopes.append(
-                data.slope(data.run(self.given(self.points[0])), direction, own.function, needed)
-            )
-            claims.append(self.slopes[block][0, 0, k])
+        for i, point in enumerate(self.points):
+            values = data.run(self.given(point))
+            for block in step.blocks:
+                slopes.append(data.slope(values, self.directions[block][i][0], own.function, needed))
+                claims.append(self.slopes[block][0, i, k])
         return bool(common_factor(claims, Estimate(*np.transpose(slopes)), MISTAKE))
 
     def is_level(self, blocks: list[Block]) -> bool:
         """Whether some of these blocks move no loss at all."""
         return any(not np.nan_to_num(self.slopes[block][0]).any() for block in blocks)
 
-    def growing(self) -> list[Block]:
-        """The blocks whose decay points away from zero."""
+    def not_shrinking(self) -> list[Block]:
+        """The blocks whose decay does not point towards zero, as that of any penalty does."""
         step, plain = self.step, self.points[0]
         if not step.penalties:
             return []
         point = step.replayed(step.plain_calls).run(self.given(plain))
 
-        def outward(update: Update) -> float:
-            change = step.changes[update]
-            return float(np.vdot(point[change] - plain[change], np.asarray(point[update.old])))
+        def shrinks(block: Block) -> bool:
+            changes = [step.changes[update] for update in block.updates]
+            decay = np.concatenate([point[change] - plain[change] for change in changes], None)
+            weights = np.concatenate([point[update.old] for update in block.updates], None)
+            noise = TOLERANCE * abs(np.concatenate([plain[c] for c in changes], None)).max()
+            return bool(np.all(decay * np.sign(weights) <= noise))
 
-        return [block for block in step.blocks if sum(map(outward, block.updates)) > 0]
+        return [block for block in step.blocks if not shrinks(block)]
 
     def _is_proportional(self, one: Loss, other: Loss, blocks: list[Block]) -> bool:
         i, k = map(self.step.losses.index, (one, other))
@@ -199,8 +204,8 @@ class Comparison:
         # With one measurement any claim is some multiple, so a factor needs two.
         offered = [f for block, f in factors.items() if f and sharp[block].sum() > 1]
         trials = [{block: status(block, f) for block in claims} for f in offered[:8] or [None]]
-        scores = [sum(s is Status.RIGHT for s in trial.values()) for trial in trials]
-        best = max(range(len(trials)), key=lambda i: (scores[i], bool(offered) and offered[i] < 0))
+        scores = [sum(b.size for b in trial if trial[b] is Status.RIGHT) for trial in trials]
+        best = max(range(len(trials)), key=lambda i: (bool(offered) and offered[i] < 0, scores[i]))
         return Match(self.step.losses[k], offered[best] if offered else None, trials[best], factors)
 
     def _is_rescaled(self, block: Block) -> bool:
@@ -208,12 +213,15 @@ class Comparison:
         return not self.step.rescaled.isdisjoint(self.step.replay.ancestors(changes))
 
     def _points(self, near: bool) -> Iterator[Values]:
-        step = self.step
-        for scale in _NEAR if near else _FRESH:
+        """The weights shrink, or come nearer to the run's own, until the point is a fair one."""
+        step, scale = self.step, 0.3 if near else 1.0
+        for _ in range(_TRIES):
             given = {weight: self._moved(weight, scale, near) for weight in in_order(step.weights)}
             point = _tried(step.replay, given)
             if point and (self._same_decisions(point) if near else self._is_moderate(point)):
                 yield point
+            else:
+                scale /= (100 if step.is_large else 10) if near else 3
 
     def _moved(self, weight: Node, scale: float, near: bool) -> Any:
         noise = self.rng.standard_normal(weight.shape)

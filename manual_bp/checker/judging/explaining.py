@@ -1,5 +1,6 @@
 """From blocks whose changes are wrong to the places at fault, in the program's own names."""
 
+import linecache
 from collections.abc import Iterator
 
 import numpy as np
@@ -95,16 +96,13 @@ def _described(
 ) -> Finding:
     wrong, right, of = divergence.wrong, divergence.right, divergence.of
     finding = Finding("", [wrong.site, *divergence.suspects], [block.name])
-    if right and of:
-        line = right.named.span.line
-        finding.right = (
-            f"{right.name or 'The value'} (line {line}) is the loss's slope in {_called(of)}."
-        )
+    if right and of and not (wrong.kind == "change" and right in wrong.parents):
+        finding.right = f"{_called(right)} is still right: it is the loss's slope in {_called(of)}."
     update = min(block.updates, key=lambda u: wrong not in step.replay.ancestors([step.changes[u]]))
     change = step.changes[update]
     is_delta = bool(wrong.name) and wrong.name != update.name
-    subject = wrong.name if is_delta else f"The change to {update.name}"
-    finding.wrong = f"{subject} is the first value that is no slope of the loss."
+    subject = wrong.name if is_delta else f"The change to {update.label}"
+    finding.wrong = f"{subject} is the first value that is not{' right' * (not finding.right)}."
     point = locator.points[0]
     weight = step.nodes[update.sources[0]]
     if match.factor and len(update.sources) == 1:
@@ -113,7 +111,7 @@ def _described(
         places = np.argsort(-abs(yours))[:3]
         within = np.ravel(update.addresses)[places] - (weight.index << 32)
         finding.numbers = {
-            f"your gradient of {update.name}": yours[places].tolist(),
+            f"your gradient of {update.label}": yours[places].tolist(),
             "the true one": locator.entries(weight, within).tolist(),
         }
     finding.mistake = _named(wrong, change, step)
@@ -151,4 +149,8 @@ def _named(wrong: Node, change: Node, step: Step) -> str:
 
 
 def _called(node: Node) -> str:
-    return node.name or f"a value on line {node.site.span.line}"
+    """Its name, or else its own text."""
+    span = node.site.span
+    text = linecache.getline(span.file, span.line).encode()[slice(*span.columns)].decode(errors="ignore")
+    whole = text and text.count("(") == text.count(")") and node.site.caller
+    return node.name or (f"`{text}`" if whole else f"a value on line {span.line}")

@@ -6,7 +6,7 @@ each weight's change should be a negative multiple of the gradient.
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -30,7 +30,9 @@ from manual_bp.gradcheck import (
 )
 
 _EPSILON = 1e-4  # a smaller number added to a value only guards a division or a logarithm
+_LARGE = 10_000  # operations; each slope then takes a good part of a second
 _FEW = 4  # more updates from one line than this are judged a layer at a time
+_SUMS = {"sum", "mean", "norm", "matmul", "vdot"}
 _CLIPS = {"clip", "minimum", "maximum", "min", "max"}
 
 
@@ -40,6 +42,11 @@ class Block:
 
     name: str
     updates: list[Update]
+    layer: int
+
+    @property
+    def size(self) -> int:
+        return sum(update.old.size for update in self.updates)
 
 
 class Step:
@@ -82,9 +89,13 @@ class Step:
         return [loss for loss in self.own if COST.search(loss.words)]
 
     @property
+    def is_large(self) -> bool:
+        return len(self.feeding) > _LARGE
+
+    @property
     def learning(self) -> int:
         """How many entries it updates."""
-        return sum(update.old.size for update in self.updates)
+        return sum(block.size for block in self.blocks)
 
     @property
     def task(self) -> set[str]:
@@ -135,10 +146,9 @@ class Step:
             for update in updates:
                 groups[(site, self._layer(update)) if small else update].append(update)
         ordered = sorted(groups.values(), key=lambda group: self._layer(group[0]))
-        names = [group[0].name for group in ordered]
-        return [
-            Block(_numbered(names, i), group) for i, group in enumerate(ordered)
-        ][::-1]  # fmt: skip
+        names = [group[0].label if len(group) == 1 else group[0].name for group in ordered]
+        numbered = (_numbered(names, i) for i in range(len(names)))
+        return [Block(n, g, self._layer(g[0])) for n, g in zip(numbered, ordered, strict=True)][::-1]
 
     def direction(self, block: Block, rng: np.random.Generator) -> tuple[Values, list[Any]]:
         """A random direction in the block: by the nodes that hold it, and by its updates."""
@@ -155,13 +165,16 @@ class Step:
             node: part if node.shape else float(part) for node, part in by_node.items()
         }, by_update
 
-    def has_penalty(self, loss: Loss) -> bool:
-        return bool(self.without_penalty(loss))
-
     def without_penalty(self, loss: Loss) -> dict[Node, Call]:
-        """Calls that leave out the terms of a loss that come from arrays of weights alone."""
+        """Calls that leave out the terms of a loss that are sums over arrays of weights alone."""
+
+        def is_penalty(term: Node) -> bool:
+            parts = ancestors([term], self._parents)
+            no_data = all(node in self.moving or node.size == 1 for node in parts)
+            return no_data and any(node.size > 1 for node in parts & self.weights) and any(n.kind in _SUMS for n in parts)
+
         sums = ancestors(loss.outputs, self._parents) - self.forward
-        return dict(self._without_terms(sums))
+        return dict(self._without_terms(sums, is_penalty)) if loss in self.reported else {}
 
     def _parents(self, node: Node) -> list[Node]:
         return node.parents if node.index >= self.start and node not in self.weights else []
@@ -195,16 +208,12 @@ class Step:
             return _same, (flows[0],)
         return None
 
-    def _without_terms(self, sums: set[Node]) -> Iterator[tuple[Node, Call]]:
-        """A term that comes from a weight alone, not by way of the error, is set to zero."""
-        for node in sums:
-            if node.kind in ("add", "sub", "change") and node.function and node in self._mixed:
-                zeros = {
-                    p: np.zeros(p.shape)[()]
-                    for p in node.parents
-                    if p in self.moving and p not in self._mixed
-                }
-                if zeros:
+    def _without_terms(self, sums: set[Node], is_penalty: Callable[[Node], bool] = bool) -> Iterator[tuple[Node, Call]]:
+        """A term that comes from weights alone, not by way of the forward pass, is set to zero."""
+        for node in sums & self._mixed:
+            if node.kind in ("add", "sub", "change") and node.function:
+                alone = (p for p in node.parents if p in self.moving and p not in self._mixed)
+                if zeros := {p: np.zeros(p.shape)[()] for p in alone if is_penalty(p)}:
                     arguments = (zeros.get(a, a) if type(a) is Node else a for a in node.arguments)
                     yield node, (node.function, tuple(arguments))
 

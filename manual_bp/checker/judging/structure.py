@@ -48,15 +48,9 @@ def _broadcasts(step: Step) -> Iterator[Finding]:
 
 
 def _updated_too_early(step: Step) -> Iterator[Finding]:
-    early = [update for update in step.updates if update.chain and update.new in step.feeding]
-    stale = {update.new: update for update in early}
-    for node in in_order(step.backward):
-        read = (
-            p
-            for p in node.parents
-            if p in stale or (p.is_move and p not in step.moving - step.feeding)
-        )
-        for parent in read if node.kind in PRODUCTS else ():
+    stale = {u.new: u for u in step.updates if u.chain and u.new in step.feeding}
+    for node in in_order(n for n in step.backward if n.kind in PRODUCTS) if stale else ():
+        for parent in (p for p in node.parents if p in stale or p.is_move):
             owners = np.unique(parent.origin(step.start) >> ENTRY_BITS)
             if update := next((stale[n] for i in owners if (n := step.nodes[i]) in stale), None):
                 spoiled = [b.name for b in step.blocks if _feeds(step, node, b.updates[0])]
@@ -72,7 +66,7 @@ def _feeds(step: Step, node: Node, update: object) -> bool:
 
 def _never_reset(step: Step) -> Iterator[Finding]:
     """A sum that goes on from the last step's, with nothing to make it decay."""
-    used = step.replay.ancestors(step.changes.values())
+    used = step.replay.ancestors(step.changes.values()) if step.state else set()
     for node in in_order(used & step.backward - step.applied):
         for total in map(unmoved, node.parents) if node.kind in ("add", "sub") else ():
             if total in step.state and total.site.span is node.site.span:

@@ -37,6 +37,7 @@ class Update:
     old: Node
     terms: list[Term]
     chain: list[Node]  # the operations from `new` down to `old`
+    place: str = ""  # where the program keeps this weight, such as net.layers[0].W
 
     @cached_property
     def addresses(self) -> Array:
@@ -50,6 +51,10 @@ class Update:
     @property
     def name(self) -> str:
         return (self.new.name if self.chain else "") or self.old.name or "a weight"
+
+    @property
+    def label(self) -> str:
+        return self.place or self.name
 
 
 def error_operands(node: Node, moving: Collection[Node]) -> tuple[Node, object] | None:

@@ -67,6 +67,8 @@ def judge(run: Run, seed: int) -> Judgement:
                 break
             if not steps.is_whole(k):
                 continue
+            if judged and steps[k].is_large and seen >= judged[-1].blocks.keys():
+                return _without_numbers(steps[k]) or _overall(judged, seen)
             judgement = _judge_step(steps[k], steps[k + 1], rng, len(groups) > 1 and k == 0)
             if judgement.verdict == "wrong":
                 return judgement
@@ -145,12 +147,18 @@ def _judge_step(
     )
 
 
+def _without_numbers(step: Step) -> Judgement | None:
+    faults = [*structural_faults(step, None), *fixed_parameters(step)[0]]
+    spoiled = dict.fromkeys((name for fault in faults for name in fault.weights), False)
+    return Judgement("wrong", "", spoiled, [], step, faults) if faults else None
+
+
 _NO_POINT = "Its step gave no finite numbers at any of the weights tried."
 
 
 def _compare(step: Step, rng: np.random.Generator) -> tuple[Comparison, Match | None]:
     """A failure counts only where the step would have taken the branches that were recorded."""
-    for near in (False, True):
+    for near in (True,) if step.is_large and step.decisions else (False, True):
         comparison = Comparison(step, rng, near)
         match = _best(comparison) if comparison else None
         if match and (
@@ -228,13 +236,13 @@ def _descends(step: Step, match: Match) -> bool | None:
 def _penalty_fault(step: Step, comparison: Comparison, match: Match) -> Finding | None:
     """The decay must shrink the weights, and by as much as a penalty in the program's loss says."""
     sites = [node.site for node in step.penalties]
-    if step.applied and (growing := comparison.growing()):
-        wrong = "The penalty's term makes the weights grow."
+    if step.applied and (growing := comparison.not_shrinking()):
+        wrong = "The penalty's term does not pull the weights towards zero."
         return Finding("regularisation-scale", sites, [block.name for block in growing], wrong)
-    for own in comparison.matches(with_decay=True) if step.own else ():
+    for own in comparison.matches(with_decay=True) if any(map(step.without_penalty, step.own)) else ():
         if (
             own.loss.is_own
-            and step.has_penalty(own.loss)
+            and step.without_penalty(own.loss)
             and own.having(Status.WRONG, Status.SCALED)
         ):
             blocks = own.having(Status.WRONG, Status.SCALED)
@@ -252,7 +260,7 @@ def _notes(step: Step, comparison: Comparison, match: Match) -> list[str]:
     if (
         printed
         and not comparison.is_own_loss(match.loss)
-        and not any(map(step.has_penalty, step.own))
+        and not any(map(step.without_penalty, step.own))
     ):
         notes.append(f"It reports {printed[0]}, but what it descends is {match.loss.words}.")
     if step.clipped:

@@ -22,7 +22,7 @@ Trial = Callable[[Edits, bool], Judgement]  # judges the edited program: quickly
 
 _MOST_FAULTS = 4
 _MOST_SUSPECTS = 12  # statements
-_RANK = 1.0  # what each place further down the list of suspects adds to an edit's cost
+_RANK = 2.0  # what each place further down the list of suspects adds to an edit's cost
 
 
 @dataclass
@@ -43,7 +43,8 @@ def mend(judgement: Judgement, sources: Edits, trial: Trial, seconds: float) -> 
         edit, edits, after = found
         mending.cured.append((mending.left.findings[0], edit, mending.edits))
         mending.edits, mending.left = edits, None if after.verdict == "correct" else after
-    return mending
+    # An edit that only lessens a single fault may have nothing to do with it.
+    return mending if not mending.left or len(judgement.findings) > 1 else Mending(left=judgement)
 
 
 def without_truncation(judgement: Judgement, sources: Edits, trial: Trial) -> Judgement | None:
@@ -78,7 +79,7 @@ def _cure(
             if after.verdict == "correct":
                 return edit, more, after
         if not partly and _is_better(judgement, after) and _keeps_the_task(judgement, after):
-            partly = edit, more, after
+            partly = (edit, more, after) if after.findings else None
             deadline = 0 if several else (deadline + 2 * time.process_time()) / 3
     return partly
 

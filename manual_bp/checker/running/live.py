@@ -40,6 +40,8 @@ class LiveCall(Program):
         for file in {function.__code__.co_filename for function in self.functions}:
             if text := source_of(file):
                 self.sources[file] = Source.of(text, file)
+        seen = inspect.getclosurevars(target) if inspect.isfunction(target) else None
+        self.variables = {**seen.globals, **seen.nonlocals} if seen else {}
         self._undo = [undo for value in self.objects if (undo := _undoing(value))]
         self._edited: dict[str, str] = {}
 
@@ -53,17 +55,20 @@ class LiveCall(Program):
         self._edited = {file: source.text for file, source in (edits or {}).items()}
         if feed or not self.starts:
             return [self.drive(feed, steps) if feed else Run()]
-        run, self.slips = Run(steps), []
-        with self._lent(), seeded(self.seed), suppress(Enough):
+        run, self.slips = Run.like(like, steps), []
+        with self._lent(), seeded(self.seed):
             run.start(self.recorder)
             try:
                 for _ in range(steps + 1):  # a call may take only one step
                     self.target()
                     if not run.finder.paths:
                         break
+            except Enough:
+                pass
             except (Exception, SystemExit) as error:
                 self.slips.append(Slip(error, "", 0, frozenset()))
                 run.stopped = True
+            run.name_weights(self.variables)
         return [run]
 
     def drive(self, feed: Feed, steps: int = STEPS) -> Run:

@@ -15,6 +15,7 @@ from manual_bp.checker.running.source import Source
 from manual_bp.checker.running.watching import STEPS, Enough, Run
 from manual_bp.gradcheck import Recorder, instrumented
 
+ANSWER = "3"  # what input() returns
 OURS = "<fed by manual-bp>"  # the file name of code that we write
 
 
@@ -53,6 +54,7 @@ class Program(ABC):
         self.namespace: dict[str, Any] = {}
         self.definitions: dict[str, Any] = {}  # its own functions and classes
         self.slips: list[Slip] = []
+        self.answers = 0  # how often it asked for input
         self.seed, self.seconds = 0, 0.0  # how long a search through its runs may take
 
     @abstractmethod
@@ -87,6 +89,7 @@ class Program(ABC):
             return run if run.finder.completed > 1 else Run()
         finally:
             self.recorder.tape = None
+        run.name_weights(namespace)
         return run
 
 

@@ -17,11 +17,12 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from manual_bp.checker.running.program import Feed, Program, Slip, seeded
+from manual_bp.checker.running.program import ANSWER, Feed, Program, Slip, seeded
 from manual_bp.checker.running.source import Source, read_source
 from manual_bp.checker.running.watching import STEPS, Enough, Run
 from manual_bp.gradcheck import instrumented, is_library, own_functions, reachable, swap
 
+_MOST_ANSWERS = 20
 _MOST_RUNS = 4  # of training, in one file
 
 
@@ -46,8 +47,8 @@ class Script(Program):
         like: Run | None = None,
         steps: int = STEPS,
     ) -> list[Run]:
-        self._edits, self.slips, self.definitions = edits or {}, [], {}
-        runs = [Run(steps)]
+        self._edits, self.slips, self.definitions, self.answers = edits or {}, [], {}, 0
+        runs = [Run.like(like, steps) if like and not feed else Run(steps)]
         with self._as_main() as namespace:
             self.namespace = namespace
             exec(feed.data if feed else "", namespace)
@@ -58,8 +59,10 @@ class Script(Program):
                     continue
                 runs[-1].statement = count
                 self._execute(statement, self.file, namespace)
+                if runs[-1].stopped or count == len(statements):
+                    runs[-1].name_weights(namespace)
                 if runs[-1].stopped and count < (like.statement if like else len(statements)):
-                    runs.append(Run(steps if len(runs) < _MOST_RUNS and not like else 1))
+                    runs.append(Run(steps if len(runs) < _MOST_RUNS else 1, runs[0].limit))
                     runs[-1].start(self.recorder)
             for statement in self.adapter.statements() if self.adapter else ():
                 self._execute(statement, self._register(self.adapter), namespace)
@@ -114,6 +117,13 @@ class Script(Program):
         except (Exception, SystemExit) as error:
             self.slips.append(Slip(error, file, statement.lineno, names))
 
+    def _answer(self, prompt: str = "") -> str:
+        """Most questions ask for a size, a rate or a count."""
+        self.answers += 1
+        if self.answers > _MOST_ANSWERS:
+            raise EOFError("it keeps asking for input from the keyboard")
+        return ANSWER
+
     def _register(self, source: Source) -> str:
         self.sources.setdefault(file := str(source.path), source)
         self.recorder.files.add(file)
@@ -138,7 +148,7 @@ class Script(Program):
         namespace.update(
             __file__=str(self.mirror / Path(self.file).name),
             __run__=lambda path: self._include(path, namespace),
-            __builtins__=vars(builtins) | {"display": print},
+            __builtins__=vars(builtins) | {"display": print, "input": self._answer},
         )
         for name in self._modules:
             sys.modules.pop(name, None)

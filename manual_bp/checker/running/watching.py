@@ -1,13 +1,16 @@
 """Recording a run until it has taken a few training steps."""
 
 from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import Any
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from manual_bp.checker.judging.updates import Update, UpdateFinder, unapplied_gradients
-from manual_bp.gradcheck import PRODUCTS, Node, Recorder, Site, Span, Tape
+from manual_bp.gradcheck import PRODUCTS, Node, Recorder, Site, Span, Tape, own_functions
 from manual_bp.primitives import Array
 
 STEPS = 5  # enough for each of XOR's examples to have its turn
@@ -15,6 +18,7 @@ _LONG = 12_000  # operations; after this many, two steps will do
 _MOST_OPERATIONS = 150_000  # without two whole steps: about a second, and 100 MB
 _MOST_ENTRIES = 3_000_000  # in a product's operand; each step would then take too long to replay
 _MOST_WORK = 100_000_000  # entries computed, for runs with few operations and large arrays
+_FEW = 40  # a longer list holds data, not layers
 _SHORT = 16  # a loop or an axis no longer than this is never cut
 
 
@@ -27,6 +31,7 @@ class Run:
     """One tape. If the run was too large to record, `too_long` is the length to blame."""
 
     steps: int = STEPS
+    limit: int = _MOST_OPERATIONS
     tape: Tape = field(default_factory=Tape)
     stopped: bool = False
     too_long: int = 0
@@ -34,6 +39,11 @@ class Run:
 
     def __post_init__(self) -> None:
         self.finder, self._work = UpdateFinder(self.tape.nodes), 0
+
+    @classmethod
+    def like(cls, other: "Run | None", steps: int) -> "Run":
+        """An edit that stops all learning must not cost a much longer run."""
+        return cls(steps, 3 * len(other.tape.nodes) + 2000) if other else cls(steps)
 
     def start(self, recorder: Recorder) -> None:
         recorder.tape, recorder.site = self.tape, Site(Span("", 0, 0))
@@ -65,6 +75,16 @@ class Run:
             updates.append(Update(claimed, weight, [(-1, claimed)], []))
         self.groups = [updates]
 
+    def name_weights(self, namespace: dict[str, Any]) -> None:
+        """One line may update many arrays. Tell them apart by where the program keeps them."""
+        places = {self.tape.known.get(id(array)): place for place, array in _arrays(namespace)}
+        last = self.finder.steps()[-1:] if self.stopped else []
+        for group in [*self.groups, *last][::-1]:
+            names = Counter(update.name for update in group)
+            for update in group:
+                place = places.setdefault(update.old, places.get(update.new, ""))
+                update.place = place if names[update.name] > 1 else ""
+
     @property
     def trains(self) -> bool:
         return bool(self.finder.paths) and len(self.groups) > 1
@@ -81,9 +101,25 @@ class Run:
                     and max(largest.shape) not in recorder.sizes.values()
                 ):
                     self.too_long = max(largest.shape)
-        if done < 2 and (count > _MOST_OPERATIONS or self._work > _MOST_WORK * 10):
+        if done < 2 and (count > self.limit or self._work > _MOST_WORK * 10):
             self.too_long = max([*recorder.loops.values(), _SHORT])
         heavy = count > _LONG or self._work > _MOST_WORK
         if self.too_long or self.stopped or done >= (min(2, self.steps) if heavy else self.steps):
             self.stopped = True
             raise Enough
+
+
+def _arrays(namespace: dict[str, Any]) -> Iterator[tuple[str, Array]]:
+    """The arrays in attributes, lists and dictionaries, each with an expression for it."""
+    pending = deque((name, value, 0) for name, value in namespace.items() if name[0] != "_")
+    while pending:
+        place, value, depth = pending.popleft()
+        parts: list[tuple[str, Any]] = []
+        if isinstance(value, np.ndarray):
+            yield place, value
+        elif isinstance(value, list | tuple | dict) and len(value) < _FEW:
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            parts = [(f"{place}[{key!r}]", part) for key, part in items]
+        elif own_functions(vars(type(value)).values()):
+            parts = [(f"{place}.{key}", part) for key, part in getattr(value, "__dict__", {}).items()]
+        pending.extend((*part, depth + 1) for part in parts if depth < 4)

@@ -1,6 +1,8 @@
 """What a tape holds: a node for each value that a program computed, with its place in the source."""
 
+import math
 import operator
+from functools import lru_cache
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -86,7 +88,7 @@ class Node:
         )  # fmt: skip
 
     def addresses(self) -> Array:
-        return (np.arange(self.size) + (self.index << ENTRY_BITS)).reshape(self.shape)
+        return _addresses(self.index, self.shape)
 
     def origin(self, since: int = 0) -> Array:
         """Where each of its entries was computed. Nodes before `since` count as computed."""
@@ -120,6 +122,11 @@ def kind_of(function: Any) -> str:
     """One name for `a - b`, `np.subtract(a, b)` and the like."""
     name = getattr(function, "__name__", "call")
     return _KINDS.get(name, name)
+
+
+@lru_cache(16)  # a loop over an array's entries asks for the same ones again and again
+def _addresses(index: int, shape: tuple[int, ...]) -> Array:
+    return (np.arange(math.prod(shape)) + (index << ENTRY_BITS)).reshape(shape)
 
 
 def _is_numeric(value: Any) -> bool:

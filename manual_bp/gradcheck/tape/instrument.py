@@ -94,6 +94,8 @@ class _Rewriter(ast.NodeTransformer):
         self.name(node.value, node.targets[0])
         value = node.value
         self.generic_visit(node)
+        if isinstance(value, ast.Name | ast.Attribute | ast.IfExp):
+            node.value = self.hook("named", value, node.value)
         if isinstance(node.targets[0], ast.Tuple | ast.List):
             node.value = self.hook("entries", value, node.value)
         return node

@@ -55,6 +55,7 @@ class Locator:
         self._true = cache(self._true_deltas)
         self._matches: dict[Node, Node | None] = {}
         self._right: dict[Node, bool] = {}
+        self._partial: set[Node] = set()  # δs through only some of a value's uses
 
     def divergence(self, gradient: Node) -> Divergence:
         def unexplained(node: Node) -> list[Node]:
@@ -70,9 +71,11 @@ class Locator:
         earlier = ancestors([doubted[0]], lambda n: () if self._matches.get(n) else self._before(n))
         right = max(filter(self._matches.get, earlier), key=lambda n: n.index, default=None)
         of = right and self._matches[right]
-        right = right and self._end_of_statement(right, [n for n in between if self._right[n]])
         path = in_order(ancestors([gradient], self._before))
         suspects = [*self._with_factors(doubted), *self._with_factors(path[::-1])]
+        if right in self._partial or self._partial & set(self._before(doubted[0])):
+            suspects.insert(0, first := right or first)  # a path is missing from it
+            right = of = None
         return Divergence(first, right, of, list(dict.fromkeys(n.site for n in suspects)))
 
     def entries(self, node: Node, places: Array) -> Array:
@@ -131,18 +134,21 @@ class Locator:
             return None
         for turn in (np.asarray, np.transpose)[: 1 + (len(node.shape) == 2)]:
             values = [np.ravel(turn(point[node])) for point in self.points]
-            claims = np.array(values) @ _direction(node.size)
+            claims = (np.array(values) * _directions(node.size)[: len(values)]).sum(axis=1)
             scaled = slopes * (slopes @ claims / (slopes**2).sum(axis=1))[:, None]
             for row in np.flatnonzero(np.isclose(scaled, claims, 100 * _CLOSE, 0).all(axis=1)):
                 enough = np.count_nonzero(claims) > 1
                 if enough and common_factor(claims, Estimate(slopes[row], errors[row]), _CLOSE):
+                    if row and owners[row - 1] is owners[row]:
+                        self._partial.add(node)
                     return owners[row]
         return None
 
     def _true_deltas(self, size: int) -> tuple[list[Node], Array, Array]:
         """For each forward value of this size, the slope along one direction at each point.
 
-        A value with several uses has a δ for each, and for the first and last few together.
+        A value with several uses has its whole δ first, then a part for each use, and for the
+        first and the last few together.
         """
         owners: list[Node] = []
         rows: list[Array] = []
@@ -156,11 +162,11 @@ class Locator:
             if cost > budget or (seen[node.site] > 2 and cost > budget / 50):
                 continue
             budget -= cost
-            direction = _direction(size).reshape(node.shape)
+            along = [*zip(self.points, _directions(size).reshape(-1, *node.shape), strict=False)]
             parts = [
-                np.array([self._slope(p, use, direction) for p in self.points]) for use in uses
+                np.array([self._slope(p, use, d) for p, d in along]) for use in uses
             ]
-            sums = [*accumulate(parts), *accumulate(parts[::-1]), *parts] if parts[1:] else parts
+            sums = [*accumulate(parts)][::-1] + [*accumulate(parts[::-1]), *parts] * bool(parts[1:])
             owners += [node] * len(sums)
             rows += sums
         table = np.array(rows).reshape(len(rows), len(self.points), 2)
@@ -203,5 +209,6 @@ def _together(one: Node, other: Node) -> bool:
 
 
 @cache
-def _direction(size: int) -> Array:
-    return np.random.default_rng(size).standard_normal(size) if size > 1 else np.ones(1)
+def _directions(size: int) -> Array:
+    """One for each point."""
+    return np.random.default_rng(size).standard_normal((8, size))

@@ -50,6 +50,12 @@ class Recorder:
         self.tape.bind(value, self.tape.add(value, self.site.at(span), "input"))
         return value
 
+    def named(self, span: Span, value: Any) -> Any:
+        """In `self.bias = bias`, a value that has no name yet gets one."""
+        if self.tape and (node := self.tape.known.get(id(value))) and span.name and not node.name:
+            node.named = self.site.at(span)
+        return value
+
     def binary(self, span: Span, function: Any, a: Any, b: Any) -> Any:
         if self.tape is None or not (_is_value(a) or _is_value(b)):
             if hasattr(a, "__dict__") or hasattr(b, "__dict__") or _is_ragged(a) or _is_ragged(b):
@@ -80,8 +86,8 @@ class Recorder:
         if self.tape is None or not (_is_array(whole) or type(whole).__name__[1:] == "Class"):
             part = self._cut(whole[index])
             if span.name and self.tape and _is_array(part):  # as in W1 = parameters["W1"]
-                self._name(self.tape.read(part, site := self.site.at(span)), site)
-            return part
+                self.tape.read(part, self.site.at(span))
+            return self.named(span, part)
         if not _is_array(whole) or not _is_basic(index):  # np.r_ and np.c_ are of such a class
             return self._record(span, operator.getitem, (whole, index))
         if id(whole) in self.tape.known or not self.tape.is_partly_written(whole):
@@ -173,18 +179,12 @@ class Recorder:
     def _enter(self, span: Span, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         """Call code that records its own operations."""
         caller = self.site
-        self.site = site = caller.at(span)
+        self.site = caller.at(span)
         try:
             result = function(*arguments, **keywords)
         finally:
             self.site = caller
-        if span.name and self.tape and (node := self.tape.known.get(id(result))):
-            self._name(node, site)
-        return result
-
-    def _name(self, node: Node, site: Site) -> None:
-        if not node.name:
-            node.named = site
+        return self.named(span, result)
 
     def _outside(self, span: Span, function: Any, arguments: tuple, keywords: dict) -> Any:
         """Call what cannot be run again, such as a random draw. Its result is an input."""
