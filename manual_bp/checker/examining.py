@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from manual_bp.checker.feeding.feeds import feeds
-from manual_bp.checker.judging.verdict import Judgement, judge
+from manual_bp.checker.judging.verdict import Judgement, judge, may_help
 from manual_bp.checker.mending.search import Edits
 from manual_bp.checker.running.program import Feed, Program
 from manual_bp.checker.running.watching import STEPS, Run
@@ -46,15 +46,16 @@ def examine(program: Program, runs: list[Run], only_updates: bool = False) -> Ex
     return own if own and (own.judgement.verdict != "undecided" or not fed) else fed
 
 
-def trial(program: Program, examined: Examined, edits: Edits, in_full: bool) -> Judgement:
+def trial(program: Program, examined: Examined, edits: Edits, before: Judgement | None) -> Judgement:
     """The edited program, started in the same way. In full, it gets weights that are new to it."""
-    [run] = program.watch(examined.feed, edits, examined.run, STEPS if in_full else 2)
-    if not run.groups or examined.run.trains > run.trains:
-        return Judgement("undecided")
+    steps = max(2, before.number + 1) if before else STEPS
+    [run] = program.watch(examined.feed, edits, examined.run, steps)
     try:
-        return judge(run, program.seed + in_full)
+        if run.groups and run.trains >= examined.run.trains and (not before or may_help(run, before)):
+            return judge(run, program.seed + (not before))
     except (ArithmeticError, LookupError, TypeError, ValueError):  # an edit can make nonsense
-        return Judgement("undecided")
+        pass
+    return Judgement("undecided")
 
 
 def _worst(program: Program, runs: list[Run]) -> Examined | None:

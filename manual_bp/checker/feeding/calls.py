@@ -1,6 +1,7 @@
 """Ways to call a program's functions, one after another, so that they take a training step."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -66,8 +67,8 @@ def lines(plan: list[Callee], start: str, packing: str, n: int, K: int) -> list[
         spare = spare[: 1 if callee.stage == "forward" else 2]
         arguments = []
         for parameter, kind in zip(wanted, roles, strict=True):
-            if parameter.name in bound:
-                value = parameter.name
+            if _plainly(parameter.name) in bound:
+                value = _plainly(parameter.name)
             elif start and (kind == "net" or not (arguments or callee.name.startswith("net."))):
                 value = "net"
             elif packing and not packed and kind in ("data", "X", ""):
@@ -82,8 +83,12 @@ def lines(plan: list[Callee], start: str, packing: str, n: int, K: int) -> list[
                 value = setting(kind, n, K) or "3"
             unused = [name for name in unused if name != value]
             arguments.append(value if parameter.default is parameter.empty else f"{parameter.name}={value}")
-        results = [f"{r}_" if r in ("X", "y", "k", "net") else r for r in callee.returns]
+        results = [f"{r}_" if r in ("X", "y", "k", "net") else _plainly(r) for r in callee.returns]
         targets = ["result", *[", ".join(results)] * bool(results)]
         written.append(f"{' = '.join(targets)} = {callee.name}({', '.join(arguments)})")
         bound |= {"result", *results}
     return written if packed == bool(packing) and (not unused or "(X" in start) else None
+
+
+def _plainly(name: str) -> str:
+    return re.sub(r"^(param|grad)(s|eters|ients)$", r"\1s", name)

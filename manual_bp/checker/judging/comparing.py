@@ -108,6 +108,16 @@ class Comparison:
         claims = {block: self._claims(block, points, change) for block in step.blocks}
         return [self._match(k, claims) for k in range(len(step.losses))]
 
+    def matches_of(self, edited: Step) -> list[Match]:
+        """The same for a step that differs only in its backward pass."""
+        own, theirs = in_order(self.step.weights), in_order(edited.weights)
+        if [n.shape for n in own] != [n.shape for n in theirs]:
+            return []
+        points = [edited.replay.run({b: p[a] for a, b in zip(own, theirs, strict=True)}) for p in self.points]
+        twins = dict(zip(self.step.updates, edited.updates, strict=True))
+        claims = {b: self._claims(b, points, lambda p, u: p[edited.changes[twins[u]]]) for b in self.step.blocks}
+        return [self._match(k, claims) for k in range(len(self.step.losses))]
+
     def is_own_loss(self, loss: Loss) -> bool:
         """Whether the program computes this loss, or an increasing function of it."""
         own = self.step.own
@@ -204,8 +214,9 @@ class Comparison:
         # With one measurement any claim is some multiple, so a factor needs two.
         offered = [f for block, f in factors.items() if f and sharp[block].sum() > 1]
         trials = [{block: status(block, f) for block in claims} for f in offered[:8] or [None]]
-        scores = [sum(b.size for b in trial if trial[b] is Status.RIGHT) for trial in trials]
-        best = max(range(len(trials)), key=lambda i: (bool(offered) and offered[i] < 0, scores[i]))
+        scores = [sum(status is Status.RIGHT for status in trial.values()) for trial in trials]
+        # The factor that is meant descends and is the commonest. A forgotten one makes a step larger.
+        best = max(range(len(trials)), key=lambda i: (offered[i] < 0, scores[i], -round(np.log(abs(offered[i])), 2)) if offered else 0)
         return Match(self.step.losses[k], offered[best] if offered else None, trials[best], factors)
 
     def _is_rescaled(self, block: Block) -> bool:

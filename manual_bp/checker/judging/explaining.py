@@ -8,9 +8,14 @@ import numpy as np
 from manual_bp.checker.judging.comparing import Comparison, Match, Status
 from manual_bp.checker.judging.step import Block, Step
 from manual_bp.checker.judging.structure import Finding
-from manual_bp.gradcheck import PRODUCTS, Divergence, Locator, Node, Site, in_order, unmoved
+from manual_bp.gradcheck import PRODUCTS, Divergence, Locator, Node, Site, Values, ancestors, in_order, unmoved
 
 _MOST_BLOCKS = 12
+_NEXT = 12  # sites so near to the first wrong value that they stay suspects
+_DERIVATIVES = (  # of the usual activations, from a or from z
+    lambda x: x * (1 - x), lambda x: 1 - x**2, lambda x: x > 0, lambda x: x >= 0,
+    lambda x: 1 - np.tanh(x) ** 2, lambda x: 1 / (4 * np.cosh(x / 2) ** 2), np.ones_like,
+)  # fmt: skip
 
 
 def explain(comparison: Comparison, match: Match) -> list[Finding]:
@@ -36,7 +41,8 @@ def explain(comparison: Comparison, match: Match) -> list[Finding]:
             finding.weights.append(block.name)
         else:
             finding = _described(divergence, block, step, locator, match)
-            finding.sites = _innocent_last(finding.sites, sound, step)
+            odd = _odd_derivatives(divergence.wrong, step, locator.points[0])
+            finding.sites = [*odd, *_innocent_last(finding.sites, sound, step)]
             findings[span.file, span.statement] = finding
             spoiled.append((divergence.wrong, finding))
     return [*findings.values(), *_scaled(step, match, sound)]
@@ -59,7 +65,20 @@ def _changes(step: Step, blocks: list[Block]) -> list[Node]:
 def _innocent_last(sites: list[Site], sound: set[Node], step: Step) -> list[Site]:
     """A line that only ever computes values which right blocks rest on is unlikely to be at fault."""
     guilty = {node.site for node in step.feeding - sound}
-    return sorted(sites, key=lambda site: site not in guilty)
+    return sorted(sites, key=lambda site: site not in guilty and site not in sites[:_NEXT])
+
+
+def _odd_derivatives(wrong: Node, step: Step, point: Values) -> Iterator[Site]:
+    """The helpers that give this statement a factor, if it is no usual derivative of their input."""
+    statement = ancestors([wrong], lambda n: [p for p in step.replay.parents(n) if p.site.span.statement == wrong.site.span.statement])
+    for factor in (p for node in in_order(statement) for p in step.replay.parents(node)):
+        caller = factor.site.caller
+        if factor in step.forward | step.backward or not caller or caller.span.statement != wrong.site.span.statement:
+            continue
+        inside = ancestors([factor], lambda n: step.replay.parents(n) if n not in step.forward else [])
+        inputs = [np.asarray(point[n]) for n in inside & step.forward if n.shape == factor.shape]
+        if inputs and not any(np.allclose(point[factor], f(inputs[0])) for f in _DERIVATIVES):
+            yield factor.site
 
 
 def _scaled(step: Step, match: Match, sound: set[Node]) -> Iterator[Finding]:
@@ -86,9 +105,17 @@ def _scaled(step: Step, match: Match, sound: set[Node]) -> Iterator[Finding]:
         others = ", ".join(block.name for block in match.having(Status.RIGHT)[:4])
         wrong = f"The step is {ratio} times what it would be with the factor of {others}."
         sites = [node.site for node in own if node.function] or [blocks[0].updates[0].new.site]
-        if len(blocks) == 1 and climbs:
+        if (len(blocks) == 1 and climbs) or _is_a_rate(1 / float(ratio), step):
             sites.insert(0, blocks[0].updates[0].new.site)
         yield Finding("update-climbs" if climbs else "unequal-factors", sites, names, wrong)
+
+
+def _is_a_rate(number: float, step: Step) -> bool:
+    """Whether some update's own statement multiplies by it."""
+    statements = {update.new.site.span.statement for update in step.updates}
+    products = (n for n in step.feeding if n.kind == "mul" and n.site.span.statement in statements)
+    factors = (getattr(a, "value", a) for node in products for a in node.arguments)
+    return any(isinstance(x, float) and np.isclose(x, number, 1e-2) for x in factors)
 
 
 def _described(

@@ -75,6 +75,7 @@ class Step:
         self.own = list(own_losses(self.moving - self.forward, self.feeding))
         read = {parent for node in self.feeding - self.forward for parent in self._parents(node)}
         self.state = {n for n in read & earlier if n.index < start and n.is_real}
+        self.carries_state = any(n.index < start for n in self.forward & earlier - self.weights)
         self.state -= self.forward | self.weights
         self.rescaled: set[Node] = set()  # by Adam's or a norm's division
         self.clipped: set[Node] = set()
@@ -113,17 +114,18 @@ class Step:
         calls = {
             u.new: (_same, (u.old,)) for u in self.updates if u.chain and u.new in self.feeding
         }
-        for node in self.moving & self.feeding | ancestors(self._own_outputs, self._parents):
+        for node in self.moving:
             if node not in calls and (call := self._plain(node)):
                 calls[node] = call
         return calls
 
     def replayed(self, calls: dict[Node, Call]) -> Replay:
-        needed = ancestors([*self.changes.values(), *self._own_outputs], self._parents)
-        needed |= ancestors([update.old for update in self.updates], self._parents)
-        needed |= self.decisions
-        needed = ancestors(needed, self._parents) - self.weights
-        replay = Replay((n for n in needed if n.index >= self.start), calls)
+        """The step with these calls in place, and with no momentum from earlier steps."""
+        varying = self.moving | descendants(self.state, in_order(self.feeding)) - self.state
+        varying = (varying | set(self.changes.values())) - self.weights
+        wanted = [*self.changes.values(), *self._own_outputs, *self.decisions]
+        wanted += [update.old for update in self.updates]
+        replay = Replay(ancestors(wanted, lambda n: n.parents * (n in varying)) & varying, calls)
         replay.fixed |= {node: np.zeros_like(node.value, float)[()] for node in self.state}
         return replay
 

@@ -1,7 +1,7 @@
 """From a recorded run to a verdict."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,7 @@ class Judgement:
     structural: list[Finding] = field(default_factory=list)
     comparison: Comparison | None = None
     match: Match | None = None
+    number: int = 0  # of the step, from 0
 
     @property
     def descends_its_own(self) -> bool:
@@ -71,11 +72,24 @@ def judge(run: Run, seed: int) -> Judgement:
                 return _without_numbers(steps[k]) or _overall(judged, seen)
             judgement = _judge_step(steps[k], steps[k + 1], rng, len(groups) > 1 and k == 0)
             if judgement.verdict == "wrong":
-                return judgement
+                return replace(judgement, number=k)
             judged.append(judgement)
             seen |= {name for name, measured in judgement.blocks.items() if measured}
             spent += len(steps[k].feeding)
     return _overall(judged, seen)
+
+
+def may_help(run: Run, before: Judgement) -> bool:
+    """A quick look at an edited run. Its forward pass is the same, so the old slopes still serve."""
+    if before.structural or not (before.step and before.comparison and before.match):
+        return True
+    step = _Steps(run.tape.nodes, run.groups)[before.number]
+    if step is None or before.step.carries_state:
+        return step is not None
+    with np.errstate(all="ignore"):
+        matches = before.comparison.matches_of(step)
+    now = before.match
+    return any(m.rank > now.rank or (m.fits and (m.factor or 0) * (now.factor or 0) < 0) for m in matches)
 
 
 class _Steps:

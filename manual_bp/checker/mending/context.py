@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from manual_bp.checker.running.source import Source
 from manual_bp.gradcheck import Node
 
 Shape = tuple[int, ...]
+_LATEST = 8  # times that an expression ran
 _VARIABLES = (ast.Name, ast.Attribute, ast.Subscript)
 
 
@@ -29,16 +31,26 @@ class File:
         self.name, self.lines = name, source.text.split("\n")
         self.tree = ast.Module(source.statements(), [])
         self.parents = {c: node for node in ast.walk(self.tree) for c in ast.iter_child_nodes(node)}
-        spans = ((node.site.span, node) for node in nodes if node.kind not in ("gather", "list"))
-        self._nodes = {(s.line, *s.columns): node for s, node in spans if s.file == name}
         self.values: dict[str, Node] = {}  # by the text of a variable
-        for expression in self.parents:
-            if node := self.node(expression):
+        self.shapes: dict[str, set[Shape]] = defaultdict(set)  # in a loop it has several
+        by_place: dict[tuple[int, ...], list[Node]] = defaultdict(list)
+        for node in nodes:
+            if node.site.span.file == name and node.kind not in ("gather", "list"):
+                by_place[node.site.span.line, *node.site.span.columns].append(node)
+                self._note(node.name, node)
+        self._nodes = {place: found[-1] for place, found in by_place.items()}
+        for expression in (e for e in self.parents if self.node(e)):
+            place = expression.lineno, expression.col_offset, expression.end_col_offset  # type: ignore[attr-defined]
+            for node in by_place[place][-_LATEST:]:
                 operands = _operands(expression, len(node.arguments))
                 for operand, argument in zip(operands, node.arguments, strict=False):
                     if type(argument) is Node and isinstance(operand, _VARIABLES):
-                        self.values[self.text(operand)] = argument
-        self.values |= {node.name: node for node in self._nodes.values() if node.name}
+                        self._note(self.text(operand), argument)
+
+    def _note(self, text: str, node: Node) -> None:
+        if text and node.is_real:
+            self.values[text] = node
+            self.shapes[text].add(node.shape)
 
     def node(self, part: ast.AST) -> Node | None:
         if isinstance(part, ast.expr | ast.AugAssign):
@@ -119,9 +131,16 @@ class Suspect:
         return {text: self.file.values[text] for text in texts if text in self.file.values}
 
     def like(self, shape: Shape | None) -> list[str]:
-        return [
-            t for t, node in self.variables.items() if shape in (None, node.shape) and node.is_real
-        ]
+        return [t for t in self.variables if shape is None or shape in self.file.shapes[t]]
+
+    @cached_property
+    def unused(self) -> list[str]:
+        """Local names that nothing reads, which is often the mark of a slip."""
+        scope = self.file.enclosing(self.statement, ast.FunctionDef)
+        names = [node for node in ast.walk(scope) if isinstance(node, ast.Name | ast.arg)]
+        read = {n.id for n in names if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        bound = dict.fromkeys(n.id if isinstance(n, ast.Name) else n.arg for n in names)
+        return [name for name in bound if name not in read and name not in ("_", "self")][:4]
 
     def shape(self, part: ast.AST) -> Shape | None:
         node = self.file.value(part)

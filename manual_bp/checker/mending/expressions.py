@@ -87,6 +87,7 @@ def _variable(s: Suspect, part: ast.expr) -> Iterator[Change]:
             name,
             mistake.get((role, s.role(name)), ""),
         )
+    yield from ((1, part, name, "") for name in s.unused)
     if role == "forward":
         yield from ((3, part, f"{g}({text})", "wrong-derivative") for g in _activations(s)[:3])
 
@@ -141,6 +142,7 @@ def _product(s: Suspect, part: ast.expr) -> Iterator[Change]:
     texts = [_tight(s, factor, ast.Mult() if i == 0 else None) for i, factor in enumerate(factors)]
     shape = s.shape(part)
     given = [name for name in s.like(shape) if s.role(name) == "forward"][:_NEAREST]
+    given += s.unused[:2]
     used = {s.file.text(n) for n in ast.walk(part)}
     given.sort(key=lambda name: name not in used)
     forms = [f"{name}({{0}})" for name in s.file.helpers if _DERIVATIVE.search(name)][:3]

@@ -18,7 +18,8 @@ from manual_bp.checker.mending.statements import statement_edits, untruncated
 from manual_bp.checker.running.source import Source
 
 Edits = dict[str, Source]  # the edited files
-Trial = Callable[[Edits, bool], Judgement]  # judges the edited program: quickly, or in full
+# Judges the edited program. Given an earlier verdict, it is quick, and may give up on an edit.
+Trial = Callable[[Edits, Judgement | None], Judgement]
 
 _MOST_FAULTS = 4
 _MOST_SUSPECTS = 12  # statements
@@ -53,7 +54,7 @@ def without_truncation(judgement: Judgement, sources: Edits, trial: Trial) -> Ju
         if "max(" in sources[name].text:
             for changes in untruncated(File(name, sources[name], [])):
                 if (
-                    after := trial({name: sources[name].edited(changes)}, True)
+                    after := trial({name: sources[name].edited(changes)}, None)
                 ).verdict == "correct":
                     return after
     return None
@@ -73,9 +74,9 @@ def _cure(
             continue
         tried.add(edited.text)
         more = edits | {edit.file: edited}
-        after = trial(more, False)
+        after = trial(more, judgement)
         if after.verdict == "correct" and _keeps_the_task(judgement, after):
-            after = trial(more, True)
+            after = trial(more, None)
             if after.verdict == "correct":
                 return edit, more, after
         if not partly and _is_better(judgement, after) and _keeps_the_task(judgement, after):
@@ -110,7 +111,7 @@ def _candidates(judgement: Judgement, sources: Edits) -> Iterator[Edit]:
     places = [place for place in places if place not in forward and place[0] in files]
     for rank, (name, line) in enumerate(places[:_MOST_SUSPECTS]):
         if statement := files[name].statement(line):
-            suspect = Suspect(files[name], statement, step.forward, step.backward, step.weights)
+            suspect = Suspect(files[name], statement, step.forward, step.backward, step.weights | step.applied)
             for edit in expression_edits(suspect):
                 answers = edit.mistake == finding.mistake or (edit.mistake, finding.mistake) == (
                     "sign",

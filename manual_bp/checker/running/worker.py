@@ -1,5 +1,6 @@
 """The child's side: run one Python file, then answer questions about it."""
 
+import gc
 import os
 import sys
 import warnings
@@ -47,6 +48,7 @@ def serve(mark: bytes) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     own = os.getpid()
+    gc.set_threshold(200_000)  # a tape is many small objects, and all stay alive
     warnings.simplefilter("ignore")
 
     def reply(message: Any) -> None:

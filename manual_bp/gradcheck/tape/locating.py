@@ -72,7 +72,8 @@ class Locator:
         right = max(filter(self._matches.get, earlier), key=lambda n: n.index, default=None)
         of = right and self._matches[right]
         path = in_order(ancestors([gradient], self._before))
-        suspects = [*self._with_factors(doubted), *self._with_factors(path[::-1])]
+        start = [n for n in doubted if _together(n, first)]
+        suspects = self._with_factors([*start, *filter(None, [right]), *doubted, *path[::-1]])
         if right in self._partial or self._partial & set(self._before(doubted[0])):
             suspects.insert(0, first := right or first)  # a path is missing from it
             right = of = None

@@ -22,7 +22,7 @@ class Replay:
     def __init__(self, nodes: Iterable[Node], changed: Mapping[Node, Call] | None = None) -> None:
         self.nodes = in_order(node for node in nodes if node.function)
         self.calls: dict[Node, Call] = {node: _in_float64(node) for node in self.nodes}
-        self.calls.update(changed or {})
+        self.calls |= {node: call for node, call in (changed or {}).items() if node in self.calls}
         read = {parent for node in self.nodes for parent in node.parents}
         self.fixed = {node: _float64(node.value) for node in read - self.calls.keys()}
 
