@@ -1,6 +1,7 @@
 """The stages that need no known network: run the program, or feed it, and judge that."""
 
 import time
+from contextlib import suppress
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -47,14 +48,16 @@ def examine(program: Program, runs: list[Run], only_updates: bool = False) -> Ex
 
 
 def trial(program: Program, examined: Examined, edits: Edits, before: Judgement | None) -> Judgement:
-    """The edited program, started in the same way. In full, it gets weights that are new to it."""
-    steps = max(2, before.number + 1) if before else STEPS
-    [run] = program.watch(examined.feed, edits, examined.run, steps)
-    try:
-        if run.groups and run.trains >= examined.run.trains and (not before or may_help(run, before)):
-            return judge(run, program.seed + (not before))
-    except (ArithmeticError, LookupError, TypeError, ValueError):  # an edit can make nonsense
-        pass
+    """The edited program, started in the same way, and judged at weights that are new to it."""
+
+    def watched(steps: int) -> Run:
+        return program.watch(examined.feed, edits, examined.run, steps)[0]
+
+    with suppress(ArithmeticError, LookupError, TypeError, ValueError):  # an edit can make nonsense
+        if not before or may_help(watched(before.number + 1), before):
+            run = watched(STEPS)
+            if run.groups and run.trains >= examined.run.trains:
+                return judge(run, program.seed + 1)
     return Judgement("undecided")
 
 
@@ -88,7 +91,7 @@ def _fed(program: Program, only_updates: bool) -> Examined | None:
 def _trainings(program: Program, group: list[Feed]) -> Iterator[Examined]:
     for feed in group:
         runs = [program.drive(feed)] if feed.calls else program.watch(feed)
-        for run in [run for run in runs if run.groups][:1]:
+        for run in [run for run in runs if run.trains or (run.groups and feed.calls)][:1]:
             run.statement = run.statement or 10**6
             judgement = judge(run, program.seed)
             if not judgement.broadcasts:  # as a layout that it was not written for would

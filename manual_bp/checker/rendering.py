@@ -40,7 +40,7 @@ def summary(report: Report) -> str:
 
 def page(report: Report) -> RenderableType:
     title = plain(report.file, "bold") + plain(
-        f": {report.function} is " if report.function else ": "
+        f": {report.function} is " if report.function else ": " * bool(report.file)
     )
     if report.function and report.verdict == "error":
         title = plain(report.file, "bold") + plain(f": {report.function} ends in an ")

@@ -11,6 +11,7 @@ from manual_bp.checker.judging.structure import Finding
 from manual_bp.gradcheck import PRODUCTS, Divergence, Locator, Node, Site, Values, ancestors, in_order, unmoved
 
 _MOST_BLOCKS = 12
+_INCOMPLETE = "{} is the loss's slope in {}, but it is used as the slope in an earlier value."
 _NEXT = 12  # sites so near to the first wrong value that they stay suspects
 _DERIVATIVES = (  # of the usual activations, from a or from z
     lambda x: x * (1 - x), lambda x: 1 - x**2, lambda x: x > 0, lambda x: x >= 0,
@@ -32,11 +33,16 @@ def explain(comparison: Comparison, match: Match) -> list[Finding]:
             (min(found, key=lambda d: (d.wrong.kind == "change", d.wrong.index)), block)
         )
     findings: dict[object, Finding] = {}
+    by_last_right: dict[Node | None, Finding] = {}
     spoiled: list[tuple[Node, Finding]] = []
     for divergence, block in sorted(divergences, key=lambda pair: pair[0].wrong.index):
         before = step.replay.ancestors([divergence.wrong])
         span = divergence.wrong.site.span
         earlier = next((finding for node, finding in spoiled if node in before), None)
+        if not earlier and divergence.right not in {None, *sound} and (earlier := by_last_right.get(divergence.right)):
+            if (span.file, span.statement) not in findings:  # it fails two users, so it is at fault
+                earlier.sites.insert(0, divergence.right.site)
+                earlier.right, earlier.wrong = "", _INCOMPLETE.format(*map(_called, (divergence.right, divergence.of)))
         if finding := earlier or findings.get((span.file, span.statement)):
             finding.weights.append(block.name)
         else:
@@ -44,6 +50,7 @@ def explain(comparison: Comparison, match: Match) -> list[Finding]:
             odd = _odd_derivatives(divergence.wrong, step, locator.points[0])
             finding.sites = [*odd, *_innocent_last(finding.sites, sound, step)]
             findings[span.file, span.statement] = finding
+            by_last_right[divergence.right] = finding
             spoiled.append((divergence.wrong, finding))
     return [*findings.values(), *_scaled(step, match, sound)]
 
@@ -69,15 +76,16 @@ def _innocent_last(sites: list[Site], sound: set[Node], step: Step) -> list[Site
 
 
 def _odd_derivatives(wrong: Node, step: Step, point: Values) -> Iterator[Site]:
-    """The helpers that give this statement a factor, if it is no usual derivative of their input."""
-    statement = ancestors([wrong], lambda n: [p for p in step.replay.parents(n) if p.site.span.statement == wrong.site.span.statement])
+    """Other lines that give this statement a factor, if it is no usual derivative of their input."""
+    line, known = wrong.site.span.statement, step.forward | step.backward
+    statement = ancestors([wrong], lambda n: [p for p in step.replay.parents(n) if p.site.span.statement == line])
     for factor in (p for node in in_order(statement) for p in step.replay.parents(node)):
-        caller = factor.site.caller
-        if factor in step.forward | step.backward or not caller or caller.span.statement != wrong.site.span.statement:
+        if factor in known or not factor.function or factor.site.span.statement == line:
             continue
         inside = ancestors([factor], lambda n: step.replay.parents(n) if n not in step.forward else [])
         inputs = [np.asarray(point[n]) for n in inside & step.forward if n.shape == factor.shape]
-        if inputs and not any(np.allclose(point[factor], f(inputs[0])) for f in _DERIVATIVES):
+        usual = (np.allclose(point[factor], f(x)) for x in inputs for f in _DERIVATIVES)
+        if len(inputs) == 1 and not unmoved(factor) in known and not any(usual):
             yield factor.site
 
 
@@ -128,7 +136,7 @@ def _described(
     update = min(block.updates, key=lambda u: wrong not in step.replay.ancestors([step.changes[u]]))
     change = step.changes[update]
     is_delta = bool(wrong.name) and wrong.name != update.name
-    subject = wrong.name if is_delta else f"The change to {update.label}"
+    subject = wrong.name if is_delta else f"The change to {block.name}"
     finding.wrong = f"{subject} is the first value that is not{' right' * (not finding.right)}."
     point = locator.points[0]
     weight = step.nodes[update.sources[0]]
@@ -138,28 +146,19 @@ def _described(
         places = np.argsort(-abs(yours))[:3]
         within = np.ravel(update.addresses)[places] - (weight.index << 32)
         finding.numbers = {
-            f"your gradient of {update.label}": yours[places].tolist(),
+            f"your gradient of {block.name}": yours[places].tolist(),
             "the true one": locator.entries(weight, within).tolist(),
         }
     finding.mistake = _named(wrong, change, step)
     passed = step.replay.ancestors([wrong]) & step.backward
-    back = [
-        n
-        for n in passed
-        if n.kind in PRODUCTS and any(unmoved(p) in step.weights for p in n.parents)
-    ]
+    products = [n for n in in_order(passed) if n.kind in PRODUCTS]
+    back = [n for n in products if any(unmoved(p) in step.weights for p in n.parents)]
     finding.is_at_output = not back and not match.having(Status.RIGHT)
-    if (back and right in step.seeds | {None}) or any(
-        not step.seeds.isdisjoint(n.parents) for n in back[:1] if len(back) == 1
-    ):
-        finding.if_wrong_delta = "raw-error-sent-back"
-    elif not any(
-        unmoved(p) in step.forward
-        for n in passed
-        if n.index > (right or wrong).index
-        for p in n.parents
-    ):
+    here = [n for n in products if n.site.span.statement == wrong.site.span.statement]
+    if not any(unmoved(p) in step.forward for n in here for p in n.parents):
         finding.if_wrong_delta = "bias-before-derivative"
+    elif back:
+        finding.if_wrong_delta = "raw-error-sent-back"
     return finding
 
 

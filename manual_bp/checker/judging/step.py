@@ -90,6 +90,17 @@ class Step:
         return [loss for loss in self.own if COST.search(loss.words)]
 
     @property
+    def unfollowed(self) -> list[Node]:
+        """Values that may depend on the weights in a way that the tape does not show."""
+        inputs = (n for n in self.feeding if not n.function and n.index >= self.start)
+        return in_order(
+            node
+            for node in inputs
+            if (node.kind in ("random", "outside") and not self.moving.isdisjoint(node.arguments))
+            or (node.kind == "input" and isinstance(node.value, np.floating) and self.start)
+        )
+
+    @property
     def is_large(self) -> bool:
         return len(self.feeding) > _LARGE
 
@@ -148,7 +159,9 @@ class Step:
             for update in updates:
                 groups[(site, self._layer(update)) if small else update].append(update)
         ordered = sorted(groups.values(), key=lambda group: self._layer(group[0]))
-        names = [group[0].label if len(group) == 1 else group[0].name for group in ordered]
+        names = [group[0].name for group in ordered]
+        kept = [group[0].place if len(group) == 1 else "" for group in ordered]
+        names = [k if k and names.count(n) > 1 else n for n, k in zip(names, kept, strict=True)]
         numbered = (_numbered(names, i) for i in range(len(names)))
         return [Block(n, g, self._layer(g[0])) for n, g in zip(numbered, ordered, strict=True)][::-1]
 

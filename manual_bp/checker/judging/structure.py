@@ -10,6 +10,8 @@ import numpy as np
 from manual_bp.checker.judging.step import Step
 from manual_bp.gradcheck import ENTRY_BITS, PRODUCTS, Node, Site, ancestors, in_order, unmoved
 
+_INITIAL = 20  # operations, at most, that make one initial weight
+_ADDITIONS = ("add", "sub", "sum")
 _BIAS = re.compile(r"bias|sesgo|biais|vi[eé]s|偏置|(^|[._'\"])b(\d+|_\w+|[hoyxz]|out)?\b", re.I)
 
 
@@ -111,61 +113,56 @@ def _not_stored(step: Step, following: Step) -> Iterator[Finding]:
 def fixed_parameters(step: Step) -> tuple[list[Finding], list[str]]:
     """What the forward pass uses as a weight or a bias, and the step does not update.
 
-    A bias is a fault, and so is a matrix made like those that are trained. Any other random
+    A bias is a fault, and so is a matrix made or named like those that are trained. Any other
     matrix may be fixed on purpose; its name is returned apart.
     """
-    trained = {root.site.span for weight in step.weights for root in _roots(weight, step)}
-    stems = {_stem(update.name) for update in step.updates}
-    findings, doubted = [], []
-    for node in in_order(step.forward - step.weights):
-        if node.index < step.start or node.kind not in ("add", "sub", "matmul", "sum", "mul"):
-            continue
-        for fixed in {_source(p) for p in node.parents if p not in step.moving and p.is_real}:
-            if fixed.index >= step.start > 0 or any(
-                n.kind in PRODUCTS - {"mul"} for n in ancestors([fixed])
-            ):
-                continue
-            name, roots = fixed.name, ancestors([fixed])
-            random = any(root.kind == "random" for root in roots)
-            others = [_source(p) for p in node.parents if _source(p) is not fixed]
-            if node.kind in ("add", "sub", "sum"):
-                is_bias = _BIAS.search(name) or (random and fixed.size in node.shape)
-                is_fault = bool(is_bias) and node in step.moving and not np.all(fixed.value == 1)
-            elif not random or not step.weights.isdisjoint(others):
-                continue  # data, where it meets a weight
-            else:
-                is_fault = _stem(name) in stems or any(
-                    r.site.span in trained and r.kind == "random" for r in roots
-                )
-                if not is_fault and node in step.moving and node.kind == "matmul":
-                    doubted.append(name or "a random matrix")
-            if is_fault and not any(f.weights == [name] for f in findings):
-                wrong = f"Line {node.site.span.line} uses {name or 'a parameter'}, and no update changes it."
-                sites = [step.updates[-1].new.site, node.site, fixed.site]
-                findings.append(Finding("never-updated", sites, [name], wrong))
-    return findings, doubted
+    made = {r.site.span for w in step.weights for r in _roots(w, step) if r.kind == "random"}
+    stems = {_stem(name) for update in step.updates for name in (update.name, update.place) if name}
+    faults: dict[str, Finding] = {}
+    doubted = []
+    for node, fixed in _fixed_operands(step):
+        name, roots = fixed.name or "a parameter", ancestors([fixed])
+        is_drawn = any(root.kind == "random" for root in roots)
+        if node.kind in _ADDITIONS:
+            is_bias = _BIAS.search(name) or (is_drawn and fixed.size in node.shape)
+            is_fault = is_bias and node in step.moving and not np.all(fixed.value == 1)
+        elif (is_drawn or "." in name) and step.weights.isdisjoint(map(_source, node.parents)):
+            is_fault = _stem(name) in stems or any(root.site.span in made for root in roots)
+            doubted += [name] * (node.kind == "matmul" and not is_fault)
+        else:
+            continue  # data, where it meets a weight
+        if is_fault:
+            wrong = f"Line {node.site.span.line} uses {name}, and no update changes it."
+            sites = [step.updates[-1].new.site, node.site, fixed.site]
+            faults.setdefault(name, Finding("never-updated", sites, [name], wrong))
+    return list(faults.values()), doubted
+
+
+def _fixed_operands(step: Step) -> Iterator[tuple[Node, Node]]:
+    """The sums and products of the forward pass, each with an operand that no step has computed."""
+    for node in in_order(n for n in step.forward - step.weights if n.index >= step.start):
+        given = (p for p in node.parents if p not in step.moving and p.is_real)
+        for fixed in map(_source, given) if node.kind in (*_ADDITIONS, "matmul", "mul") else ():
+            is_new = fixed.index >= step.start > 0
+            if not is_new and not any(n.kind in PRODUCTS - {"mul"} for n in ancestors([fixed])):
+                yield node, fixed
 
 
 def _source(node: Node) -> Node:
-    """The node that holds these entries; the nearest with a name, if there are several."""
-    while node.kind == "neg" or (node.is_move and len(node.parents) == 1 and node.kind != "array"):
-        if not node.parents:
-            break
+    """The node that holds these entries, or their negatives."""
+    while len(node.parents) == 1 and (node.is_move or node.kind == "neg"):
         node = node.parents[0]
     return node
 
 
 def _roots(weight: Node, step: Step) -> set[Node]:
     """How a weight was first made, before any update."""
-    while weight.kind in ("add", "sub", "gather") and weight.site in {
-        u.new.site for u in step.updates
-    }:
+    updating = {update.new.site for update in step.updates}
+    while weight.site in updating and weight.parents:
         weight = unmoved(weight.parents[0])
-    return ancestors(
-        [weight], lambda node: node.parents[:2] if node.index > weight.index - 20 else []
-    )
+    return ancestors([weight], lambda node: node.parents[:2] * (node.index > weight.index - _INITIAL))
 
 
 def _stem(name: str) -> str:
     """W1 and W2, or w_in and w_out, are of a kind."""
-    return re.split(r"[\d_\[]", name.removeprefix("self."))[0].lower() or "?" * (not name) + name
+    return re.split(r"[\d_\[]", name.removeprefix("self."))[0].lower() or name

@@ -52,10 +52,6 @@ class Update:
     def name(self) -> str:
         return (self.new.name if self.chain else "") or self.old.name or "a weight"
 
-    @property
-    def label(self) -> str:
-        return self.place or self.name
-
 
 def error_operands(node: Node, moving: Collection[Node]) -> tuple[Node, object] | None:
     """The output and its target, if this is where they meet: h − y, y − h, p[y] − 1 or y / h."""

@@ -81,6 +81,8 @@ def judge(run: Run, seed: int) -> Judgement:
 
 def may_help(run: Run, before: Judgement) -> bool:
     """A quick look at an edited run. Its forward pass is the same, so the old slopes still serve."""
+    if not run.groups:
+        return False
     if before.structural or not (before.step and before.comparison and before.match):
         return True
     step = _Steps(run.tape.nodes, run.groups)[before.number]
@@ -126,14 +128,17 @@ def _judge_step(
         return Judgement("undecided", "It runs the forward pass again between one step's updates.")
     structural = list(structural_faults(step, following))
     doubted: list[str] = []
-    if not first and step.applied:
+    if not first:
         frozen, doubted = fixed_parameters(step)
-        structural += frozen
+        if step.applied:
+            structural += frozen
+        else:  # its gradient may be there, under a name that says nothing
+            doubted += [finding.weights[0] for finding in frozen]
     comparison, match = _compare(step, rng)
     doubt = _doubt(step, comparison, match) if match else _NO_POINT
     spoiled = {name for finding in structural for name in finding.weights}
     if doubt or not match:
-        if structural and match:
+        if structural and match and not step.unfollowed:
             return Judgement("wrong", "", dict.fromkeys(spoiled, False), [], step, structural)
         return Judgement("undecided", doubt, step=step)
     penalty = _penalty_fault(step, comparison, match) if match.fits else None
@@ -153,7 +158,7 @@ def _judge_step(
         blocks = right | dict.fromkeys(spoiled, False)
         return Judgement("wrong", "", blocks, [], step, structural, comparison, match)
     if doubted:
-        message = f"Its gradients are right, but {doubted[0]} is never updated. That may be meant."
+        message = f"No update of {doubted[0]} was found, which may be meant. The rest is right."
         return Judgement("undecided", message, step=step, match=match)
     blocks = {block.name: status is Status.RIGHT for block, status in match.statuses.items()}
     return Judgement(
@@ -214,6 +219,8 @@ def _doubt(step: Step, comparison: Comparison, match: Match) -> str:
     """Why a step that fits no loss may still be right."""
     if match.fits:
         return ""
+    if lost := step.unfollowed:
+        return f"A value on line {lost[0].site.span.line} comes from code that could not be followed."
     if not _is_measured(match):
         return "The loss has no slope that could be measured: its units may be steps, or saturated."
     if not match.having(Status.WRONG, Status.SCALED):

@@ -130,6 +130,10 @@ class Suspect:
         texts = dict.fromkeys(map(self.file.text, seen))
         return {text: self.file.values[text] for text in texts if text in self.file.values}
 
+    @cached_property
+    def target(self) -> str:
+        return self.file.text(self.statement.targets[0]) if isinstance(self.statement, ast.Assign) else ""
+
     def like(self, shape: Shape | None) -> list[str]:
         return [t for t in self.variables if shape is None or shape in self.file.shapes[t]]
 

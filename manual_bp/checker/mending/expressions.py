@@ -75,9 +75,9 @@ def _variable(s: Suspect, part: ast.expr) -> Iterator[Change]:
     if not s.is_variable(part) or (isinstance(parent, ast.Subscript) and s.is_variable(parent)):
         return
     role, shape = s.role(part), s.shape(part)
-    if shape and len(shape) == 2 and shape[0] == shape[1]:
+    if shape and len(shape) == 2 and shape[0] == shape[1] and not text.endswith(".T"):
         yield 2, part, f"{text}.T", "transposed-gradient"
-    others = [name for name in s.like(shape) if name != text]
+    others = [name for name in s.like(shape) if name not in (text, s.target)]
     others.sort(key=lambda name: s.role(name) != role)
     for rank, name in enumerate(others[: 3 * _NEAREST]):
         mistake = {("weight", "forward"): "weight-for-input", ("backward", "backward"): "delta"}
@@ -87,7 +87,7 @@ def _variable(s: Suspect, part: ast.expr) -> Iterator[Change]:
             name,
             mistake.get((role, s.role(name)), ""),
         )
-    yield from ((1, part, name, "") for name in s.unused)
+    yield from ((2, part, name, "") for name in s.unused)
     if role == "forward":
         yield from ((3, part, f"{g}({text})", "wrong-derivative") for g in _activations(s)[:3])
 

@@ -18,7 +18,7 @@ from manual_bp.checker.mending.statements import statement_edits, untruncated
 from manual_bp.checker.running.source import Source
 
 Edits = dict[str, Source]  # the edited files
-# Judges the edited program. Given an earlier verdict, it is quick, and may give up on an edit.
+# Judges the edited program. Given an earlier verdict, it soon gives up on an edit that is no help.
 Trial = Callable[[Edits, Judgement | None], Judgement]
 
 _MOST_FAULTS = 4
@@ -64,21 +64,19 @@ def _cure(
     judgement: Judgement, sources: Edits, edits: Edits, trial: Trial, deadline: float
 ) -> tuple[Edit, Edits, Judgement] | None:
     """The first edit that passes or, failing that, that cures the first finding."""
-    partly, tried = None, set()
+    partly, tried = None, {source.text.replace(" ", "") for source in sources.values()}
     several = len(judgement.findings) > 1
     for edit in sorted(_candidates(judgement, sources), key=lambda edit: edit.cost):
         if time.process_time() > deadline:
             break
         edited = sources[edit.file].edited(edit.changes)
-        if edited.text in tried or edited.text == sources[edit.file].text:
+        if (text := edited.text.replace(" ", "")) in tried and edit.cost:
             continue
-        tried.add(edited.text)
+        tried.add(text)
         more = edits | {edit.file: edited}
         after = trial(more, judgement)
         if after.verdict == "correct" and _keeps_the_task(judgement, after):
-            after = trial(more, None)
-            if after.verdict == "correct":
-                return edit, more, after
+            return edit, more, after
         if not partly and _is_better(judgement, after) and _keeps_the_task(judgement, after):
             partly = (edit, more, after) if after.findings else None
             deadline = 0 if several else (deadline + 2 * time.process_time()) / 3

@@ -67,7 +67,7 @@ class LiveCall(Program):
                 pass
             except (Exception, SystemExit) as error:
                 self.slips.append(Slip(error, "", 0, frozenset()))
-                run.stopped = True
+                run.failed = True
             run.name_weights(self.variables)
         return [run]
 

@@ -85,7 +85,7 @@ class Program(ABC):
         except Enough:
             pass
         except (Exception, SystemExit):
-            run.stopped = True
+            run.failed = True
             return run if run.finder.completed > 1 else Run()
         finally:
             self.recorder.tape = None

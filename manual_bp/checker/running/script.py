@@ -23,6 +23,7 @@ from manual_bp.checker.running.watching import STEPS, Enough, Run
 from manual_bp.gradcheck import instrumented, is_library, own_functions, reachable, swap
 
 _MOST_ANSWERS = 20
+_PRELUDE = 3  # operations; a statement that fails within so few has not begun to train
 _MOST_RUNS = 4  # of training, in one file
 
 
@@ -58,11 +59,16 @@ class Script(Program):
                 if feed and not feed.names.isdisjoint(assigned(statement)):
                     continue
                 runs[-1].statement = count
+                slips, recorded = len(self.slips), len(runs[-1].tape.nodes)
                 self._execute(statement, self.file, namespace)
-                if runs[-1].stopped or count == len(statements):
+                if len(self.slips) > slips and any(n.function for n in runs[-1].tape.nodes[recorded:][_PRELUDE:]):
+                    runs[-1].failed = True
+                ended = runs[-1].stopped or runs[-1].failed
+                if ended or count == len(statements):
                     runs[-1].name_weights(namespace)
-                if runs[-1].stopped and count < (like.statement if like else len(statements)):
-                    runs.append(Run(steps if len(runs) < _MOST_RUNS else 1, runs[0].limit))
+                if ended and count < (like.statement if like else len(statements)):
+                    trained = sum(bool(run.finder.paths) for run in runs)
+                    runs.append(Run(steps if trained < _MOST_RUNS else 1, runs[0].limit))
                     runs[-1].start(self.recorder)
             for statement in self.adapter.statements() if self.adapter else ():
                 self._execute(statement, self._register(self.adapter), namespace)
@@ -70,7 +76,7 @@ class Script(Program):
             if feed and feed.calls:
                 runs = [self.drive(feed, steps)]
                 runs[0].statement = like.statement if like else len(statements)
-        return runs[-1:] if like else runs[:_MOST_RUNS]
+        return runs[-1:] if like else runs
 
     @contextmanager
     def edited(self, edits: Mapping[str, Source]) -> Iterator[None]:

@@ -1,7 +1,7 @@
 """Recording a run until it has taken a few training steps."""
 
 from collections.abc import Sequence
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 from dataclasses import dataclass, field
@@ -34,6 +34,7 @@ class Run:
     limit: int = _MOST_OPERATIONS
     tape: Tape = field(default_factory=Tape)
     stopped: bool = False
+    failed: bool = False  # the program raised while it computed
     too_long: int = 0
     statement: int = 0  # how many of the script's statements it took
 
@@ -54,8 +55,10 @@ class Run:
         """The updates of each complete step or, failing those, the gradients."""
         groups = self.finder.steps()
         if groups:
-            return groups[:-1] if self.stopped else groups
-        gradients = [] if self.too_long else unapplied_gradients(self.tape.nodes[:_LONG])
+            # An update that broadcasts is often why the next step failed.
+            grew = self.failed and any(u.new.size > u.old.size > 1 for u in groups[-1])
+            return groups[:-1] if (self.stopped or self.failed) and not grew else groups
+        gradients = [] if self.too_long or self.failed else unapplied_gradients(self.tape.nodes[:_LONG])
         return [gradients] if gradients else []
 
     def claim(self, thetas: Sequence[Array], gradients: Sequence[Array], site: Site) -> None:
@@ -76,14 +79,14 @@ class Run:
         self.groups = [updates]
 
     def name_weights(self, namespace: dict[str, Any]) -> None:
-        """One line may update many arrays. Tell them apart by where the program keeps them."""
+        """Name arrays by where the program keeps them, since one line may update many."""
         places = {self.tape.known.get(id(array)): place for place, array in _arrays(namespace)}
+        for node, place in places.items():
+            if node and not node.name:
+                node.named = Site(Span("", 0, 0, name=place))
         last = self.finder.steps()[-1:] if self.stopped else []
-        for group in [*self.groups, *last][::-1]:
-            names = Counter(update.name for update in group)
-            for update in group:
-                place = places.setdefault(update.old, places.get(update.new, ""))
-                update.place = place if names[update.name] > 1 else ""
+        for update in (update for group in [*self.groups, *last][::-1] for update in group):
+            update.place = places.setdefault(update.old, places.get(update.new, ""))
 
     @property
     def trains(self) -> bool:

@@ -35,6 +35,11 @@ def _is_number(node: ast.AST) -> bool:
     return False
 
 
+def _nesting(target: ast.expr) -> tuple | None:
+    """How far an assignment unpacks: `(a, b), c` gives `((None, None), None)`."""
+    return tuple(map(_nesting, target.elts)) if isinstance(target, ast.Tuple | ast.List) else None
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, file: str, recorder: object) -> None:
         self.file, self.recorder = file, recorder
@@ -97,7 +102,7 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(value, ast.Name | ast.Attribute | ast.IfExp):
             node.value = self.hook("named", value, node.value)
         if isinstance(node.targets[0], ast.Tuple | ast.List):
-            node.value = self.hook("entries", value, node.value)
+            node.value = self.hook("entries", value, node.value, _nesting(node.targets[0]))
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
@@ -175,7 +180,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
         source = node.iter
         self.generic_visit(node)
-        node.iter = self.hook("loop", source, node.iter, isinstance(node.target, ast.Tuple))
+        node.iter = self.hook("loop", source, node.iter, _nesting(node.target))
         return node
 
     visit_comprehension = visit_For

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, repeat
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -123,18 +123,24 @@ class Recorder:
             return self._record(span, np.swapaxes, (owner, -1, -2))
         return self._record(span, function, (owner,), partial(getattr, owner, name))
 
-    def entries(self, span: Span, value: Any) -> Any:
-        """Iterating over an array is indexing it."""
-        if self.tape is None or not _is_array(value) or not value.ndim:
-            return value
-        return (self.item(span, value, i) for i in range(len(value)))
+    def entries(self, span: Span, value: Any, nesting: tuple = ()) -> Any:
+        """Iterating over an array is indexing it. `nesting` says which parts are unpacked too."""
+        items = value
+        if self.tape is not None and _is_array(value) and value.ndim:
+            items = (self.item(span, value, i) for i in range(len(value)))
+        if not any(nesting):
+            return items
+        pairs = zip(items, chain(nesting, repeat(None)), strict=False)
+        return [self.entries(span, item, inner) if inner else item for item, inner in pairs]
 
-    def loop(self, span: Span, iterable: Iterable[Any], unpacks: bool) -> Iterator[Any]:
+    def loop(self, span: Span, iterable: Iterable[Any], nesting: tuple | None) -> Iterator[Any]:
         items = iter(self.entries(span, iterable))
         length = operator.length_hint(iterable)
         if length in self.sizes:
             items = islice(items, self.sizes[length])
-        return self._counted(map(partial(self.entries, span), items) if unpacks else items, length)
+        if nesting:
+            items = (self.entries(span, item, nesting) for item in items)
+        return self._counted(items, length)
 
     def call(self, span: Span, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if self.tape is None:
@@ -193,9 +199,11 @@ class Recorder:
         if getattr(function, "__name__", "") == "shuffle" and _is_array(arguments[0]):
             tape.before_write(arguments[0], site)
             tape.forget(arguments[0])
+        given = tuple(filter(None, (tape.known.get(id(a)) for a in (*arguments, *keywords.values()))))
         result = self._cut(self._enter(span, function, *arguments, **keywords))
-        if "random" in _package(function) and _is_value(result) and id(result) not in tape.known:
-            self.on_node(tape.bind(result, tape.add(result, site, "random")))
+        if _is_value(result) and id(result) not in tape.known:
+            kind = "random" if "random" in _package(function) else "outside"
+            self.on_node(tape.bind(result, tape.add(result, site, kind, None, given)))
         return result
 
     def _record(self, span: Span, function: Any, arguments: tuple, run: Any = None) -> Any:

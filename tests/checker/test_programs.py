@@ -1,0 +1,36 @@
+"""Programs in every form, written without sight of the checker: right, and with one line changed."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+import manual_bp as mb
+
+PROGRAMS = Path(__file__).parent / "programs"
+with (PROGRAMS / "faults.csv").open(encoding="utf-8") as table:
+    FAULTS = list(csv.DictReader(table))
+RIGHT = sorted(p.name for p in PROGRAMS.glob("*.*py*") if p.stem != "two_files_layers")
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_a_right_program_is_correct(name):
+    report = mb.check(PROGRAMS / name)
+    assert report.verdict == "correct", report
+    assert (report.lines, report.fix) == ([], None)
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda f: f"{f['name']}: {f['what']}")
+def test_a_fault_is_found_on_its_line(fault, tmp_path):
+    folder = shutil.copytree(PROGRAMS, tmp_path / "programs")
+    [file] = folder.glob(f"{fault['name']}.*")
+    text = file.read_text(encoding="utf-8").replace(fault["old"], fault["new"])
+    file.write_text(text, encoding="utf-8")
+    report = mb.check(folder / file.name.replace("_layers", ""))
+    assert report.verdict == "wrong", report
+    assert (Path(report.source).name, report.lines[0]) == (file.name, int(fault["line"])), report
+    if fault["mistake"]:
+        assert [mistake.id for mistake in report.mistakes] == [fault["mistake"]]
+    assert report.fix, report
+    assert file.read_text(encoding="utf-8") == text
