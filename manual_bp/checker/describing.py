@@ -13,6 +13,7 @@ from manual_bp.checker.mending.search import Edits, Mending, mend, without_trunc
 from manual_bp.checker.mistakes import MISTAKES
 from manual_bp.checker.report import FaultyLine, Mistake, Report
 from manual_bp.checker.running.program import ANSWER, Program
+from manual_bp.checker.running.source import Source
 
 _MOST_LINES = 5
 _TRUNCATED = "It goes back only so far in time. It was judged as if it went all the way."
@@ -33,9 +34,7 @@ def describe(
     if program.answers:
         notes.append(f"Its questions were answered with {ANSWER}.")
     if examined.feed and examined.feed.words:
-        notes.append(
-            f"Nothing here trains it on data that is present, so it was run as {examined.feed.words}."
-        )
+        notes.append(f"Its own run does not train it, so it was run as {examined.feed.words}.")
     blocks = {name: {"gradient": right} for name, right in judgement.blocks.items()}
     report = Report("", judgement.verdict, message=judgement.message, notes=notes)
     if judgement.verdict != "wrong":
@@ -112,7 +111,7 @@ def _before_edits(original: str, edited: str, line: int) -> int:
     return line
 
 
-def _diff(old, new) -> Iterator[str]:
+def _diff(old: Source, new: Source) -> Iterator[str]:
     before, after = (
         [f"{line}\n" for line in s.text.removesuffix("\n").split("\n")] for s in (old, new)
     )

@@ -1,14 +1,13 @@
 """The stages that need no known network: run the program, or feed it, and judge that."""
 
-import time
-from contextlib import suppress
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from manual_bp.checker.feeding.feeds import feeds
 from manual_bp.checker.judging.verdict import Judgement, judge, may_help
 from manual_bp.checker.mending.search import Edits
-from manual_bp.checker.running.program import Feed, Program
+from manual_bp.checker.running.program import Deadline, Feed, Program
 from manual_bp.checker.running.watching import STEPS, Run
 
 _CUT_TO = (13, 11, 7)  # odd sizes, which no layer is likely to have
@@ -47,13 +46,15 @@ def examine(program: Program, runs: list[Run], only_updates: bool = False) -> Ex
     return own if own and (own.judgement.verdict != "undecided" or not fed) else fed
 
 
-def trial(program: Program, examined: Examined, edits: Edits, before: Judgement | None) -> Judgement:
+def trial(
+    program: Program, examined: Examined, edits: Edits, before: Judgement | None
+) -> Judgement:
     """The edited program, started in the same way, and judged at weights that are new to it."""
 
     def watched(steps: int) -> Run:
         return program.watch(examined.feed, edits, examined.run, steps)[0]
 
-    with suppress(ArithmeticError, LookupError, TypeError, ValueError):  # an edit can make nonsense
+    with suppress(Exception):  # an edit can make nonsense
         if not before or may_help(watched(before.number + 1), before):
             run = watched(STEPS)
             if run.groups and run.trains >= examined.run.trains:
@@ -61,8 +62,15 @@ def trial(program: Program, examined: Examined, edits: Edits, before: Judgement 
     return Judgement("undecided")
 
 
+def _judged(run: Run, seed: int) -> Judgement:
+    try:
+        return judge(run, seed)
+    except Exception as error:  # a replay calls their functions too, on values that are ours
+        return Judgement("undecided", f"Its step could not be replayed ({error!r}).")
+
+
 def _worst(program: Program, runs: list[Run]) -> Examined | None:
-    found = [Examined(run, None, judge(run, program.seed)) for run in runs if run.groups]
+    found = [Examined(run, None, _judged(run, program.seed)) for run in runs if run.groups]
     order = ("wrong", "undecided", "correct")
     return min(found, key=lambda each: order.index(each.judgement.verdict), default=None)
 
@@ -73,17 +81,19 @@ def _fed(program: Program, only_updates: bool) -> Examined | None:
     for count, group in enumerate(feeds(program, only_updates)):
         if not count:
             program.watch()  # its functions are instrumented again
-            deadline = time.process_time() + seconds
+            deadline = Deadline(seconds)
         found = list(_trainings(program, group))
         wrong = [each for each in found if each.judgement.verdict == "wrong"]
         right = [each for each in found if each.judgement.verdict == "correct"]
         if wrong and right:
-            message = f"It is right if called as {right[0].feed.words}, but not as {wrong[0].feed.words}. Train it in the file, to show which is meant."
+            ways = [each[0].feed.words for each in (right, wrong) if each[0].feed]
+            message = "It is right if run as {}, but not as {}.".format(*ways)
+            message += " Train it in the file, to show which is meant."
             return replace(wrong[0], judgement=Judgement("undecided", message))
         if wrong or right:
             return (wrong or right)[0]
         undecided = undecided or next(iter(found), None)
-        if time.process_time() > deadline:
+        if deadline.has_passed:
             break
     return undecided
 
@@ -93,8 +103,10 @@ def _trainings(program: Program, group: list[Feed]) -> Iterator[Examined]:
         runs = [program.drive(feed)] if feed.calls else program.watch(feed)
         for run in [run for run in runs if run.trains or (run.groups and feed.calls)][:1]:
             run.statement = run.statement or 10**6
-            judgement = judge(run, program.seed)
-            if not judgement.broadcasts:  # as a layout that it was not written for would
+            judgement = _judged(run, program.seed)
+            if (
+                judgement.step and not judgement.broadcasts
+            ):  # as a layout that it was not written for would
                 yield Examined(run, feed, judgement)
                 if judgement.verdict == "correct":
                     return

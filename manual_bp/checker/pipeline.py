@@ -27,7 +27,7 @@ _START_IT = (
 
 
 class Pipeline:
-    """`host` offers the program's functions, as they now are, to the stage that knows the courses."""
+    """`host` offers the program's functions to the stage that knows the courses."""
 
     def __init__(
         self, program: Program, options: Options, host: Callable[[], Submission | None]
@@ -54,7 +54,8 @@ class Pipeline:
             cause = "It runs too long before its second step."
         elif self.slips:
             error = self._error(self.slips[0])
-            cause = f"Its own run stops at {error.where} ({error.message.rstrip('.')}), and no way of feeding it worked."
+            cause = f"Its run stops at {error.where} ({error.message.rstrip('.')})."
+            cause += " No way of feeding it worked."
         else:
             cause = "Nothing in it updates a weight from an error, and no way of feeding it worked."
         return Report("", "undecided", message=f"{cause} {_START_IT}")
@@ -71,7 +72,7 @@ class Pipeline:
         [run] = self.program.watch(feed, like=replace(self.runs[-1], statement=10**6))
         if run.groups and (judgement := judge(run, self.program.seed)).verdict == "wrong":
             return describe(self.program, Examined(run, feed, judgement), accepts)
-        # The cost and the gradient agree, so they share the mistake. A penalty's is where λ is used.
+        # The cost shares the gradient's mistake. If that is the penalty, it is where λ is used.
         uses = (
             n
             for n in run.tape.nodes

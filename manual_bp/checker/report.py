@@ -76,7 +76,7 @@ class Report:
         """The inverse of `to_dict`, for a report with no counterexample."""
         mistakes = [Mistake(**mistake) for mistake in fields["mistakes"]]
         faults = [FaultyLine(**fault) for fault in fields["faults"]]
-        return cls(**fields | {"mistakes": mistakes, "faults": faults})
+        return replace(cls(**fields), mistakes=mistakes, faults=faults)
 
     @classmethod
     def stopped(cls, file: str, why: Failure, verdict: str = "error", name: str = "") -> "Report":

@@ -12,4 +12,6 @@ def write(tmp_path):
         return path
 
     return write
+
+
 collect_ignore = ["programs"]  # they are inputs, and importing one would train it

@@ -1,4 +1,4 @@
-"""Programs in every form, written without sight of the checker: right, and with one line changed."""
+"""Programs in every form, written apart from the checker: right, and with one line changed."""
 
 import csv
 import shutil

@@ -52,8 +52,12 @@ CONVENTIONS = {
     "clipping": [("X.T @ d1", "np.clip(X.T @ d1, -0.01, 0.01)")],
     "float32": [("    h =", "    W1 = W1.astype(np.float32)\n    h ="), ("X @", "np.float32(X) @")],
     "a bias that starts as the integer 0": [("np.zeros(4)", "0")],
-    "a bare except": [("    h = np.tanh(X @ W1 + b1)", "    try: h = np.tanh(X @ W1 + b1)\n    except: pass")],
-    "data that is absent": [("rng.normal(size=(7, 3)), rng.integers(2, size=(7, 2))", "np.load('a')")],
+    "a bare except": [
+        ("    h = np.tanh(X @ W1 + b1)", "    try: h = np.tanh(X @ W1 + b1)\n    except: pass")
+    ],
+    "data that is absent": [
+        ("rng.normal(size=(7, 3)), rng.integers(2, size=(7, 2))", "np.load('a')")
+    ],
     "many rows": [("(7, 3)", "(1_100_000, 3)"), ("(7, 2)", "(1_100_000, 2)")],
 }
 
@@ -168,13 +172,18 @@ def test_a_live_call_leaves_everything_as_it_was(method):
 def test_a_live_call_gets_its_line_its_own_names_and_a_fix():
     net = Forgetful()
     report = mb.check(lambda: net.step(X, Y))
-    assert report.blocks == {"net.layers[1]": {"gradient": True}, "net.layers[0]": {"gradient": False}}
+    assert report.blocks == {
+        "net.layers[1]": {"gradient": True},
+        "net.layers[0]": {"gradient": False},
+    }
     assert "+        back = error @ self.layers[1].T * (1 - h ** 2)" in report.fix
 
 
 def test_a_live_call_needs_no_compiled_package_but_numpy(tmp_path):
     body = "".join(f"    {line}\n" for line in NET.splitlines())
-    blocked = "import sys; sys.modules.update(dict.fromkeys(['psutil', 'scipy', 'jax', 'llvmlite']))"
+    blocked = (
+        "import sys; sys.modules.update(dict.fromkeys(['psutil', 'scipy', 'jax', 'llvmlite']))"
+    )
     script = f"{blocked}\nimport manual_bp as mb\ndef train():\n{body}print(mb.check(train))"
     (file := tmp_path / "live.py").write_text(script, encoding="utf-8")
     done = subprocess.run([sys.executable, "-X", "utf8", file], capture_output=True, check=True)

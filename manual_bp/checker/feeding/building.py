@@ -14,7 +14,9 @@ _WIDTHS = ("n_in", "n_hidden", "n_out")
 _MOST = 6
 
 
-def constructions(name: str, namespace: dict[str, Any], n: int, K: int, layers: str) -> Iterator[str]:
+def constructions(
+    name: str, namespace: dict[str, Any], n: int, K: int, layers: str
+) -> Iterator[str]:
     """An instance that the program made itself, then ours. `layers` is a list of layer objects."""
     kind = namespace[name]
     made = [key for key, value in namespace.items() if type(value) is kind]
@@ -33,7 +35,11 @@ def layer_list(classes: dict[str, type], n: int, K: int) -> str:
     layers = {k: c for k, c in classes.items() if "backward" in map(stage, dir(c))}
     dense = [k for k in layers if re.search(r"dense|linear|fc|connected|affine|layer$", k, re.I)]
     dense = [k for k in dense if len(parameters(layers[k])) > 1]
-    units = [k for k in layers if re.search(r"sigm|tanh|relu", k, re.I) and not parameters(layers[k], True)]
+    units = [
+        k
+        for k in layers
+        if re.search(r"sigm|tanh|relu", k, re.I) and not parameters(layers[k], True)
+    ]
     if not dense:
         return ""
     units.sort(key=lambda k: "sigm" not in k.lower())
@@ -42,7 +48,9 @@ def layer_list(classes: dict[str, type], n: int, K: int) -> str:
 
 
 def _arguments(kind: type, n: int, K: int, layers: str) -> Iterator[str]:
-    wanted = [p for p in parameters(kind) if p.default is p.empty or role(p.name) in ("n_in", "n_out")]
+    wanted = [
+        p for p in parameters(kind) if p.default is p.empty or role(p.name) in ("n_in", "n_out")
+    ]
     roles = [role(p.name) for p in wanted]
     sizes = [n, *HIDDEN, K]
     # Arguments whose names say nothing are taken to be the widths that no other gives.

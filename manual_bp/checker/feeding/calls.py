@@ -27,8 +27,11 @@ class Callee:
 
 
 def parameters(function: Any, only_required: bool = False) -> list[inspect.Parameter]:
-    found = inspect.signature(function).parameters.values()
-    found = (p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    found = (
+        p
+        for p in inspect.signature(function).parameters.values()
+        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    )
     return [p for p in found if p.name != "self" and (p.default is p.empty or not only_required)]
 
 
@@ -65,7 +68,7 @@ def lines(plan: list[Callee], start: str, packing: str, n: int, K: int) -> list[
         roles = [role(p.name) for p in wanted]
         spare = [name for name in unused if name not in roles and takes_data]
         spare = spare[: 1 if callee.stage == "forward" else 2]
-        arguments = []
+        arguments: list[str] = []
         for parameter, kind in zip(wanted, roles, strict=True):
             if _plainly(parameter.name) in bound:
                 value = _plainly(parameter.name)
@@ -82,7 +85,9 @@ def lines(plan: list[Callee], start: str, packing: str, n: int, K: int) -> list[
             else:
                 value = setting(kind, n, K) or "3"
             unused = [name for name in unused if name != value]
-            arguments.append(value if parameter.default is parameter.empty else f"{parameter.name}={value}")
+            arguments.append(
+                value if parameter.default is parameter.empty else f"{parameter.name}={value}"
+            )
         results = [f"{r}_" if r in ("X", "y", "k", "net") else _plainly(r) for r in callee.returns]
         targets = ["result", *[", ".join(results)] * bool(results)]
         written.append(f"{' = '.join(targets)} = {callee.name}({', '.join(arguments)})")

@@ -45,7 +45,7 @@ def feeds(program: Program, only_updates: bool) -> Iterator[list[Feed]]:
         for (name, plan), (n, K) in product(ways, some):
             layers = layer_list(classes, n, K)
             starts = constructions(name, program.namespace, n, K, layers) if name else [""]
-            if not name and layers and role((plan[0].parameters or [plan[0]])[0].name) in ("net", "sizes"):
+            if not name and layers and "net" in (role(p.name) for p in plan[0].parameters[:1]):
                 starts = [f"net = {layers}", ""]
             for start, packing in product(starts, PACKINGS):
                 if body := lines(plan, start, packing, n, K):
@@ -96,7 +96,9 @@ def _for_layers(classes: dict[str, type]) -> Iterator[list[Feed]]:
 def _sizes(nodes: list[ast.AST]) -> list[tuple[int, int]]:
     """Inputs and outputs: ours, then whole numbers that the program may have fixed them at."""
     constants = sorted((n for n in nodes if isinstance(n, ast.Constant)), key=lambda n: n.lineno)
-    numbers = [*dict.fromkeys(n.value for n in constants if type(n.value) is int and 1 < n.value < 1000)]
+    numbers = [
+        *dict.fromkeys(n.value for n in constants if type(n.value) is int and 1 < n.value < 1000)
+    ]
     images = [(784, 10)] * (784 in numbers or 28 in numbers)
     fixed = [(n, K) for n in numbers[:4] for K in (1, *numbers[:4]) if K <= 26]
     return [*dict.fromkeys([(INPUTS, OUTPUTS), (INPUTS, 1), *images, (2, 1), *fixed])][:_MOST_SIZES]

@@ -5,5 +5,7 @@ step        one step as a function of its weights, with the optimiser taken out
 losses      the losses that the step may be descending
 comparing   each weight's change beside the slope of each loss
 structure   mistakes that show in the flow of data, whatever the numbers
+doubts      why a step that fits no loss may still be right
+explaining  from wrong blocks to the lines at fault
 verdict     weighs all of these
 """

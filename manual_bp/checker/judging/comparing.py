@@ -22,7 +22,8 @@ TOLERANCE, MISTAKE = 1e-5, 1e-3
 _POINTS = 3
 _SHARP = 100  # a slope counts as measured if it is this many times its error bound
 _SATURATED = 12  # beyond this, e^z leaves few digits of a slope
-_TRIES = 12
+_TRIES = 12  # for all the points together
+_OFFERS = 8  # blocks whose factor is tried on the others
 
 
 class Status(Enum):
@@ -31,6 +32,9 @@ class Status(Enum):
     CLOSE = "too near to be wrong, and too far to be right"
     SCALED = "a multiple of the gradient, by a factor of its own"
     WRONG = "no multiple of the gradient"
+
+
+_MULTIPLES = (Status.RIGHT, Status.SCALED, Status.CLOSE)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ class Match:
         return bool(self.factor) and not self.having(Status.CLOSE, Status.SCALED, Status.WRONG)
 
     @property
+    def is_measured(self) -> bool:
+        return len(self.having(Status.UNSEEN)) < len(self.statuses)
+
+    @property
     def rank(self) -> tuple[Any, ...]:
         """The loss that is meant is the one that the last layer descends."""
         fitting = Counter[int]()
@@ -57,9 +65,6 @@ class Match:
             fitting[block.layer] += block.size
         layers = sorted({block.layer for block in self.statuses}, reverse=True)
         return self.fits, [fitting[layer] for layer in layers], len(self.having(Status.RIGHT))
-
-
-_MULTIPLES = (Status.RIGHT, Status.SCALED, Status.CLOSE)
 
 
 class Comparison:
@@ -99,12 +104,10 @@ class Comparison:
 
     def matches(self, with_decay: bool = False) -> list[Match]:
         """One for each loss."""
-        step, points = self.step, self.points
-        change: Callable[[Values, Update], Any] = lambda point, u: point[step.changes[u]]  # noqa: E731
+        step, points, change = self.step, self.points, self._plain_change
         if with_decay:
-            replay = step.replayed(step.plain_calls)
+            replay, change = step.replayed(step.plain_calls), self._decayed_change
             points = [replay.run(self.given(point)) for point in points]
-            change = self._decayed_change
         claims = {block: self._claims(block, points, change) for block in step.blocks}
         return [self._match(k, claims) for k in range(len(step.losses))]
 
@@ -113,15 +116,21 @@ class Comparison:
         own, theirs = in_order(self.step.weights), in_order(edited.weights)
         if [n.shape for n in own] != [n.shape for n in theirs]:
             return []
-        points = [edited.replay.run({b: p[a] for a, b in zip(own, theirs, strict=True)}) for p in self.points]
+        points = [
+            edited.replay.run({b: p[a] for a, b in zip(own, theirs, strict=True)})
+            for p in self.points
+        ]
         twins = dict(zip(self.step.updates, edited.updates, strict=True))
-        claims = {b: self._claims(b, points, lambda p, u: p[edited.changes[twins[u]]]) for b in self.step.blocks}
+        claims = {
+            b: self._claims(b, points, lambda p, u: p[edited.changes[twins[u]]])
+            for b in self.step.blocks
+        }
         return [self._match(k, claims) for k in range(len(self.step.losses))]
 
     def is_own_loss(self, loss: Loss) -> bool:
-        """Whether the program computes this loss, or an increasing function of it."""
+        """Whether the program computes this loss, up to a factor."""
         own = self.step.own
-        return loss.is_own or any(self._is_proportional(loss, o, self.step.blocks) for o in own)
+        return loss.is_own or any(self._is_proportional(loss, o) for o in own)
 
     def differs_by_penalty(self, own: Loss, usual: Loss) -> bool:
         """Whether the program's loss is the usual one, once its penalty is left out."""
@@ -132,7 +141,9 @@ class Comparison:
         for i, point in enumerate(self.points):
             values = data.run(self.given(point))
             for block in step.blocks:
-                slopes.append(data.slope(values, self.directions[block][i][0], own.function, needed))
+                slopes.append(
+                    data.slope(values, self.directions[block][i][0], own.function, needed)
+                )
                 claims.append(self.slopes[block][0, i, k])
         return bool(common_factor(claims, Estimate(*np.transpose(slopes)), MISTAKE))
 
@@ -156,13 +167,17 @@ class Comparison:
 
         return [block for block in step.blocks if not shrinks(block)]
 
-    def _is_proportional(self, one: Loss, other: Loss, blocks: list[Block]) -> bool:
+    def _is_proportional(self, one: Loss, other: Loss) -> bool:
+        blocks = self.step.blocks
         i, k = map(self.step.losses.index, (one, other))
         slopes = np.array([self.slopes[block][:, 0] for block in blocks])
         truth = Estimate(slopes[:, 0, k], slopes[:, 1, k])
         ratios = [self.slopes[blocks[0]][0, :, i] / self.slopes[blocks[0]][0, :, k]]
         steady = np.allclose(ratios, np.ravel(ratios)[0], MISTAKE, 0)
         return steady and bool(common_factor(slopes[:, 0, i], truth, MISTAKE))
+
+    def _plain_change(self, point: Values, update: Update) -> Any:
+        return point[self.step.changes[update]]
 
     def _decayed_change(self, point: Values, update: Update) -> Any:
         shrink = [
@@ -212,12 +227,16 @@ class Comparison:
         sharp = {b: abs(s[0, :, k]) > _SHARP * s[1, :, k] for b, s in self.slopes.items()}
         factors = {block: own_factor(block) for block in claims}
         # With one measurement any claim is some multiple, so a factor needs two.
-        offered = [f for block, f in factors.items() if f and sharp[block].sum() > 1]
-        trials = [{block: status(block, f) for block in claims} for f in offered[:8] or [None]]
-        scores = [sum(status is Status.RIGHT for status in trial.values()) for trial in trials]
-        # The factor that is meant descends and is the commonest. A forgotten one makes a step larger.
-        best = max(range(len(trials)), key=lambda i: (offered[i] < 0, scores[i], -round(np.log(abs(offered[i])), 2)) if offered else 0)
-        return Match(self.step.losses[k], offered[best] if offered else None, trials[best], factors)
+        offered = [f for block, f in factors.items() if f and sharp[block].sum() > 1][:_OFFERS]
+        trials = {f: {block: status(block, f) for block in claims} for f in offered}
+
+        def merit(factor: float) -> tuple[Any, ...]:
+            """It descends and is the commonest. A forgotten factor makes a step larger."""
+            return factor < 0, [*trials[factor].values()].count(Status.RIGHT), -abs(factor)
+
+        best = max(trials, key=merit, default=None)
+        statuses = trials[best] if best else {block: status(block, None) for block in claims}
+        return Match(self.step.losses[k], best, statuses, factors)
 
     def _is_rescaled(self, block: Block) -> bool:
         changes = [self.step.changes[update] for update in block.updates]

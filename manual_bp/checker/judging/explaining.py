@@ -8,10 +8,19 @@ import numpy as np
 from manual_bp.checker.judging.comparing import Comparison, Match, Status
 from manual_bp.checker.judging.step import Block, Step
 from manual_bp.checker.judging.structure import Finding
-from manual_bp.gradcheck import PRODUCTS, Divergence, Locator, Node, Site, Values, ancestors, in_order, unmoved
+from manual_bp.gradcheck import (
+    ENTRY_BITS,
+    PRODUCTS,
+    Divergence,
+    Locator,
+    Node,
+    Site,
+    ancestors,
+    in_order,
+    unmoved,
+)
 
-_MOST_BLOCKS = 12
-_INCOMPLETE = "{} is the loss's slope in {}, but it is used as the slope in an earlier value."
+_MOST_BLOCKS, _MOST_UPDATES = 12, 6  # to walk back from
 _NEXT = 12  # sites so near to the first wrong value that they stay suspects
 _DERIVATIVES = (  # of the usual activations, from a or from z
     lambda x: x * (1 - x), lambda x: 1 - x**2, lambda x: x > 0, lambda x: x >= 0,
@@ -21,162 +30,179 @@ _DERIVATIVES = (  # of the usual activations, from a or from z
 
 def explain(comparison: Comparison, match: Match) -> list[Finding]:
     """A finding for each line that spoils some block, in the order in which they run."""
-    step, loss = comparison.step, match.loss
-    points = [comparison.given(point) for point in comparison.points]
-    locator = Locator(step.replay, points, loss.function, loss.outputs, step.seeds, step.backward)
-    sound = step.replay.ancestors(_changes(step, match.having(Status.RIGHT)))
-    divergences = []
-    for block in match.having(Status.WRONG)[:_MOST_BLOCKS]:
-        some = _changes(step, [block])
-        found = [locator.divergence(change) for change in some[:: max(1, len(some) // 6)]]
-        divergences.append(
-            (min(found, key=lambda d: (d.wrong.kind == "change", d.wrong.index)), block)
-        )
-    findings: dict[object, Finding] = {}
-    by_last_right: dict[Node | None, Finding] = {}
-    spoiled: list[tuple[Node, Finding]] = []
-    for divergence, block in sorted(divergences, key=lambda pair: pair[0].wrong.index):
-        before = step.replay.ancestors([divergence.wrong])
-        span = divergence.wrong.site.span
-        earlier = next((finding for node, finding in spoiled if node in before), None)
-        if not earlier and divergence.right not in {None, *sound} and (earlier := by_last_right.get(divergence.right)):
-            if (span.file, span.statement) not in findings:  # it fails two users, so it is at fault
-                earlier.sites.insert(0, divergence.right.site)
-                earlier.right, earlier.wrong = "", _INCOMPLETE.format(*map(_called, (divergence.right, divergence.of)))
-        if finding := earlier or findings.get((span.file, span.statement)):
-            finding.weights.append(block.name)
-        else:
-            finding = _described(divergence, block, step, locator, match)
-            odd = _odd_derivatives(divergence.wrong, step, locator.points[0])
-            finding.sites = [*odd, *_innocent_last(finding.sites, sound, step)]
-            findings[span.file, span.statement] = finding
-            by_last_right[divergence.right] = finding
-            spoiled.append((divergence.wrong, finding))
-    return [*findings.values(), *_scaled(step, match, sound)]
+    if match.fits:
+        return [_climbing(comparison.step, match)] if (match.factor or 0) > 0 else []
+    explainer = _Explainer(comparison, match)
+    return [*explainer.wrong_blocks(), *explainer.scaled_blocks()]
 
 
-def climbing(step: Step, match: Match) -> Finding:
-    """Every block moves up its gradient: the fault is in the updates, or where they all begin."""
+def _climbing(step: Step, match: Match) -> Finding:
+    """Every block moves up its gradient: the fault is in the update, or where they all begin."""
     updates = [update.new.site for update in step.updates]
     path = [node.site for node in in_order(step.backward)]
-    shared = len({site.span.statement for site in updates}) > 1
-    sites = [*path, *updates] if shared else [*updates, *path]
-    wrong = f"Each change is {match.factor:.3g} times the gradient of {match.loss.words}, not against it."
-    return Finding("update-climbs", sites, [block.name for block in step.blocks], wrong)
+    several = len({site.span.statement for site in updates}) > 1
+    wrong = f"Each change is +{match.factor:.3g} times the gradient of {match.loss.words}."
+    names = [block.name for block in step.blocks]
+    return Finding("update-climbs", path + updates if several else updates + path, names, wrong)
 
 
-def _changes(step: Step, blocks: list[Block]) -> list[Node]:
-    return [step.changes[update] for block in blocks for update in block.updates]
-
-
-def _innocent_last(sites: list[Site], sound: set[Node], step: Step) -> list[Site]:
-    """A line that only ever computes values which right blocks rest on is unlikely to be at fault."""
-    guilty = {node.site for node in step.feeding - sound}
-    return sorted(sites, key=lambda site: site not in guilty and site not in sites[:_NEXT])
-
-
-def _odd_derivatives(wrong: Node, step: Step, point: Values) -> Iterator[Site]:
-    """Other lines that give this statement a factor, if it is no usual derivative of their input."""
-    line, known = wrong.site.span.statement, step.forward | step.backward
-    statement = ancestors([wrong], lambda n: [p for p in step.replay.parents(n) if p.site.span.statement == line])
-    for factor in (p for node in in_order(statement) for p in step.replay.parents(node)):
-        if factor in known or not factor.function or factor.site.span.statement == line:
-            continue
-        inside = ancestors([factor], lambda n: step.replay.parents(n) if n not in step.forward else [])
-        inputs = [np.asarray(point[n]) for n in inside & step.forward if n.shape == factor.shape]
-        usual = (np.allclose(point[factor], f(x)) for x in inputs for f in _DERIVATIVES)
-        if len(inputs) == 1 and not unmoved(factor) in known and not any(usual):
-            yield factor.site
-
-
-def _scaled(step: Step, match: Match, sound: set[Node]) -> Iterator[Finding]:
-    """Blocks with a factor of their own. The fault lies where their path parts from the others'."""
-    by_factor: dict[str, list[Block]] = {}
-    for block in match.having(Status.SCALED):
-        by_factor.setdefault(f"{(match.factors[block] or 0) / (match.factor or 1):.3g}", []).append(
-            block
+class _Explainer:
+    def __init__(self, comparison: Comparison, match: Match) -> None:
+        self.step, self.match = step, _ = comparison.step, match
+        points, loss = [*map(comparison.given, comparison.points)], match.loss
+        self.locator = Locator(
+            step.replay, points, loss.function, loss.outputs, step.seeds, step.backward
         )
-    for ratio, blocks in by_factor.items():
-        paths = [step.replay.ancestors(_changes(step, [block])) - sound for block in blocks]
-        own = in_order(set.union(*paths) - step.forward)
-        shared = set.intersection(*paths)
-        scaling = {"truediv", "mean", "neg"}
-        own.sort(
-            key=lambda node: (
-                node not in shared,
-                node not in step.backward,
-                node.kind not in scaling,
+        self.point = self.locator.points[0]
+        self.sound = self._feeding(*match.having(Status.RIGHT))  # what the right blocks rest on
+
+    def wrong_blocks(self) -> list[Finding]:
+        blocks = self.match.having(Status.WRONG)[:_MOST_BLOCKS]
+        divergences = sorted(
+            ((self._divergence(b), b) for b in blocks), key=lambda d: d[0].wrong.index
+        )
+        found: list[tuple[Divergence, Finding]] = []
+        for divergence, block in divergences:
+            earlier = (f for first, f in found if self._shares_a_fault(divergence, first, f))
+            if finding := next(earlier, None):
+                finding.weights.append(block.name)
+            else:
+                found.append((divergence, self._finding(divergence, block)))
+        return [finding for _, finding in found]
+
+    def scaled_blocks(self) -> Iterator[Finding]:
+        """Those with a factor of their own. The fault lies where their path leaves the others'."""
+        step, match = self.step, self.match
+        by_ratio: dict[float, list[Block]] = {}
+        for block in match.having(Status.SCALED):
+            ratio = (match.factors[block] or 0) / (match.factor or 1)
+            by_ratio.setdefault(float(f"{ratio:.3g}"), []).append(block)
+        for ratio, blocks in by_ratio.items():
+            paths = [self._feeding(block) - self.sound for block in blocks]
+            shared, own = set.intersection(*paths), in_order(set.union(*paths) - step.forward)
+            scaling = ("truediv", "mean", "sum", "neg")
+            own.sort(key=lambda n: (n not in shared, n not in step.backward, n.kind not in scaling))
+            sites, update = [n.site for n in own if n.function], blocks[0].updates[0].new.site
+            in_update = (len(blocks) == 1 and ratio < 0) or self._is_a_rate(1 / ratio)
+            others = ", ".join(block.name for block in match.having(Status.RIGHT)[:4])
+            yield Finding(
+                "update-climbs" if ratio < 0 else "unequal-factors",
+                [update, *sites] if in_update else [*sites, update],
+                [block.name for block in blocks],
+                f"The step is {ratio:g} times what it would be with the factor of {others}.",
             )
+
+    def _feeding(self, *blocks: Block) -> set[Node]:
+        return self.step.replay.ancestors(self.step.changes[u] for b in blocks for u in b.updates)
+
+    def _divergence(self, block: Block) -> Divergence:
+        some = block.updates[:: max(1, len(block.updates) // _MOST_UPDATES)]
+        found = [self.locator.divergence(self.step.changes[update]) for update in some]
+        return min(found, key=lambda each: (each.wrong.kind == "change", each.wrong.index))
+
+    def _shares_a_fault(self, later: Divergence, first: Divergence, finding: Finding) -> bool:
+        follows = first.wrong in self.step.replay.ancestors([later.wrong])
+        if follows or _statement(first.wrong) == _statement(later.wrong):
+            return True
+        right, of = first.right, first.of
+        if not (right and of) or right is not later.right or right in self.sound:
+            return False
+        finding.sites.insert(0, right.site)  # every line that uses it goes wrong, so it is at fault
+        finding.right = ""
+        finding.wrong = f"{_called(right)} is the slope in {_called(of)}, but is used as a later δ."
+        return True
+
+    def _finding(self, divergence: Divergence, block: Block) -> Finding:
+        step, (wrong, right, of, suspects) = self.step, divergence
+        # A line that computes only what right blocks rest on is unlikely to be at fault.
+        doubted = {node.site for node in step.feeding - self.sound} | set(suspects[:_NEXT])
+        sites = [*self._odd_derivatives(wrong), *self._where_a_bias_parts(block)]
+        finding = Finding(
+            "", sites + sorted(suspects, key=lambda s: s not in doubted), [block.name]
         )
-        climbs = (match.factors[blocks[0]] or 0) > 0
-        names = [block.name for block in blocks]
-        others = ", ".join(block.name for block in match.having(Status.RIGHT)[:4])
-        wrong = f"The step is {ratio} times what it would be with the factor of {others}."
-        sites = [node.site for node in own if node.function] or [blocks[0].updates[0].new.site]
-        if (len(blocks) == 1 and climbs) or _is_a_rate(1 / float(ratio), step):
-            sites.insert(0, blocks[0].updates[0].new.site)
-        yield Finding("update-climbs" if climbs else "unequal-factors", sites, names, wrong)
-
-
-def _is_a_rate(number: float, step: Step) -> bool:
-    """Whether some update's own statement multiplies by it."""
-    statements = {update.new.site.span.statement for update in step.updates}
-    products = (n for n in step.feeding if n.kind == "mul" and n.site.span.statement in statements)
-    factors = (getattr(a, "value", a) for node in products for a in node.arguments)
-    return any(isinstance(x, float) and np.isclose(x, number, 1e-2) for x in factors)
-
-
-def _described(
-    divergence: Divergence, block: Block, step: Step, locator: Locator, match: Match
-) -> Finding:
-    wrong, right, of = divergence.wrong, divergence.right, divergence.of
-    finding = Finding("", [wrong.site, *divergence.suspects], [block.name])
-    if right and of and not (wrong.kind == "change" and right in wrong.parents):
-        finding.right = f"{_called(right)} is still right: it is the loss's slope in {_called(of)}."
-    update = min(block.updates, key=lambda u: wrong not in step.replay.ancestors([step.changes[u]]))
-    change = step.changes[update]
-    is_delta = bool(wrong.name) and wrong.name != update.name
-    subject = wrong.name if is_delta else f"The change to {block.name}"
-    finding.wrong = f"{subject} is the first value that is not{' right' * (not finding.right)}."
-    point = locator.points[0]
-    weight = step.nodes[update.sources[0]]
-    if match.factor and len(update.sources) == 1:
-        # Scaled as the right blocks are, so that the two rows can be compared.
-        yours = np.ravel(point[change]) / match.factor
-        places = np.argsort(-abs(yours))[:3]
-        within = np.ravel(update.addresses)[places] - (weight.index << 32)
-        finding.numbers = {
-            f"your gradient of {block.name}": yours[places].tolist(),
-            "the true one": locator.entries(weight, within).tolist(),
-        }
-    finding.mistake = _named(wrong, change, step)
-    passed = step.replay.ancestors([wrong]) & step.backward
-    products = [n for n in in_order(passed) if n.kind in PRODUCTS]
-    back = [n for n in products if any(unmoved(p) in step.weights for p in n.parents)]
-    finding.is_at_output = not back and not match.having(Status.RIGHT)
-    here = [n for n in products if n.site.span.statement == wrong.site.span.statement]
-    if not any(unmoved(p) in step.forward for n in here for p in n.parents):
-        finding.if_wrong_delta = "bias-before-derivative"
-    elif back:
-        finding.if_wrong_delta = "raw-error-sent-back"
-    return finding
-
-
-def _named(wrong: Node, change: Node, step: Step) -> str:
-    """The mistakes that have a shape of their own. An edit that cures one may name others."""
-    terms = [unmoved(term) for term in change.parents]
-    if change.size > 1 and all(term.size < change.size for term in terms):
-        summed = any(
-            n.kind in ("sum", "mean") and n.size == 1
-            for n in step.replay.ancestors(terms) & step.backward
+        if right and of and not (wrong.kind == "change" and right in wrong.parents):
+            finding.right = (
+                f"{_called(right)} is still right: it is the loss's slope in {_called(of)}."
+            )
+        update = min(
+            block.updates, key=lambda u: wrong not in step.replay.ancestors([step.changes[u]])
         )
-        return "bias-summed-without-axis" if summed else "gradient-broadcasts"
-    return ""
+        subject = (
+            wrong.name if wrong.name not in ("", update.name) else f"The change to {block.name}"
+        )
+        finding.wrong = f"{subject} is the first value that is not{' right' * (not finding.right)}."
+        change = step.changes[update]
+        if self.match.factor and len(update.sources) == 1:
+            yours = (
+                np.ravel(self.point[change]) / self.match.factor
+            )  # as the right blocks are scaled
+            places = np.argsort(-abs(yours))[:3]
+            within = np.ravel(update.addresses)[places] % 2**ENTRY_BITS
+            true = self.locator.entries(step.nodes[update.sources[0]], within)
+            finding.numbers = {
+                f"your gradient of {block.name}": yours[places].tolist(),
+                "the true one": true.tolist(),
+            }
+        self._name(finding, wrong, change)
+        return finding
+
+    def _name(self, finding: Finding, wrong: Node, change: Node) -> None:
+        """Two mistakes have a shape of their own. For others, note what an edit will need."""
+        step = self.step
+        passed = in_order(step.replay.ancestors([wrong]) & step.backward)
+        if all(unmoved(term).size < change.size for term in change.parents):
+            summed = any(n.kind in ("sum", "mean") and n.size == 1 for n in passed)
+            finding.mistake = "bias-summed-without-axis" if summed else "gradient-broadcasts"
+        factors = [(n, unmoved(p)) for n in passed if n.kind in PRODUCTS for p in n.parents]
+        sent_back = any(factor in step.weights for _, factor in factors)
+        finding.is_at_output = not sent_back and not self.match.having(Status.RIGHT)
+        if not any(f in step.forward for n, f in factors if _statement(n) == _statement(wrong)):
+            finding.if_wrong_delta = "bias-before-derivative"
+        elif sent_back:
+            finding.if_wrong_delta = "raw-error-sent-back"
+
+    def _where_a_bias_parts(self, block: Block) -> list[Site]:
+        """A bias's gradient is a sum of δs. If the δs are right, it took the wrong ones."""
+        step = self.step
+        own = in_order(self._feeding(block) & step.backward - self.sound)
+        factors = {p for node in own for p in node.parents} - step.backward
+        is_sum = factors.isdisjoint(step.moving) and step.forward.isdisjoint(map(unmoved, factors))
+        return [node.site for node in own[:1] if is_sum]
+
+    def _odd_derivatives(self, wrong: Node) -> Iterator[Site]:
+        """Other lines that give this one a factor that is no usual derivative of their input."""
+        step, parents = self.step, self.step.replay.parents
+        here = ancestors(
+            [wrong], lambda n: [p for p in parents(n) if _statement(p) == _statement(wrong)]
+        )
+        for factor in (p for node in in_order(here) for p in parents(node)):
+            if factor in here or factor in step.backward or unmoved(factor) in step.forward:
+                continue
+            inside = ancestors([factor], lambda n: [] if n in step.forward else parents(n))
+            inputs = [
+                np.asarray(self.point[n]) for n in inside & step.forward if n.shape == factor.shape
+            ]
+            if len(inputs) == 1 and not any(
+                np.allclose(self.point[factor], f(*inputs)) for f in _DERIVATIVES
+            ):
+                yield factor.site
+
+    def _is_a_rate(self, number: float) -> bool:
+        """Whether some update's own statement multiplies by it."""
+        statements = {_statement(update.new) for update in self.step.updates}
+        products = (n for n in self.step.feeding if n.kind == "mul" and _statement(n) in statements)
+        factors = (getattr(a, "value", a) for node in products for a in node.arguments)
+        return any(isinstance(x, float) and np.isclose(x, number, 1e-2) for x in factors)
+
+
+def _statement(node: Node) -> tuple[str, int]:
+    return node.site.span.file, node.site.span.statement
 
 
 def _called(node: Node) -> str:
     """Its name, or else its own text."""
     span = node.site.span
-    text = linecache.getline(span.file, span.line).encode()[slice(*span.columns)].decode(errors="ignore")
-    whole = text and text.count("(") == text.count(")") and node.site.caller
-    return node.name or (f"`{text}`" if whole else f"a value on line {span.line}")
+    line = linecache.getline(span.file, span.line).encode()
+    text = line[slice(*span.columns)].decode(errors="ignore")
+    is_whole = text and text.count("(") == text.count(")")
+    return node.name or (f"`{text}`" if is_whole else f"a value on line {span.line}")

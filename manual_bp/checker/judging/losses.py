@@ -72,7 +72,9 @@ def _total(nodes: list[Node]) -> Callable[[Values], Any]:
 def _against_targets(errors: list[Node], moving: set[Node], nodes: list[Node]) -> Iterator[Loss]:
     targets: dict[Node, Array] = {}
     for error in errors:
-        output, target = error_operands(error, moving) or ()
+        pair = error_operands(error, moving)
+        assert pair
+        output, target = pair
         y = np.asarray(target.value if type(target) is Node else target, float)
         y = abs(y) if error.kind == "truediv" else y
         origin = output.origin()

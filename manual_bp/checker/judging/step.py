@@ -67,7 +67,7 @@ class Step:
         self.usual = list(usual_losses(self.errors, self.moving, nodes))
         # A subtraction on the way to another is part of the forward pass.
         real = [error for error in self.errors if has_target(error)] or self.errors[-1:]
-        outputs = [output for error in real for output, _ in [error_operands(error, self.moving)]]
+        outputs = [pair[0] for error in real if (pair := error_operands(error, self.moving))]
         outputs += [n for loss in self.usual if loss.errors[0] in real for n in loss.outputs]
         self.forward = ancestors(outputs, self._parents)
         self.seeds = set(self.errors) - self.forward
@@ -142,7 +142,7 @@ class Step:
 
     @cached_property
     def decisions(self) -> set[Node]:
-        """Truth values and whole numbers that depend on the weights. A replay cannot follow them."""
+        """Truth values and whole numbers that depend on the weights, and that a replay keeps."""
         last = max(update.new.index for update in self.updates)
         single = (n for n in self.moving if isinstance(n.value, int | np.integer | np.bool_))
         return {n for n in single if n.index < last}
@@ -163,7 +163,9 @@ class Step:
         kept = [group[0].place if len(group) == 1 else "" for group in ordered]
         names = [k if k and names.count(n) > 1 else n for n, k in zip(names, kept, strict=True)]
         numbered = (_numbered(names, i) for i in range(len(names)))
-        return [Block(n, g, self._layer(g[0])) for n, g in zip(numbered, ordered, strict=True)][::-1]
+        return [Block(n, g, self._layer(g[0])) for n, g in zip(numbered, ordered, strict=True)][
+            ::-1
+        ]
 
     def direction(self, block: Block, rng: np.random.Generator) -> tuple[Values, list[Any]]:
         """A random direction in the block: by the nodes that hold it, and by its updates."""
@@ -186,7 +188,11 @@ class Step:
         def is_penalty(term: Node) -> bool:
             parts = ancestors([term], self._parents)
             no_data = all(node in self.moving or node.size == 1 for node in parts)
-            return no_data and any(node.size > 1 for node in parts & self.weights) and any(n.kind in _SUMS for n in parts)
+            return (
+                no_data
+                and any(node.size > 1 for node in parts & self.weights)
+                and any(n.kind in _SUMS for n in parts)
+            )
 
         sums = ancestors(loss.outputs, self._parents) - self.forward
         return dict(self._without_terms(sums, is_penalty)) if loss in self.reported else {}
@@ -223,7 +229,9 @@ class Step:
             return _same, (flows[0],)
         return None
 
-    def _without_terms(self, sums: set[Node], is_penalty: Callable[[Node], bool] = bool) -> Iterator[tuple[Node, Call]]:
+    def _without_terms(
+        self, sums: set[Node], is_penalty: Callable[[Node], bool] = bool
+    ) -> Iterator[tuple[Node, Call]]:
         """A term that comes from weights alone, not by way of the forward pass, is set to zero."""
         for node in sums & self._mixed:
             if node.kind in ("add", "sub", "change") and node.function:
@@ -262,6 +270,35 @@ class Step:
 
     def _layer(self, update: Update) -> int:
         return self._first_uses.get(self.nodes[update.sources[0]], 0)
+
+
+class Steps:
+    """The steps of a run, each worked out when it is first wanted."""
+
+    def __init__(self, nodes: list[Node], groups: list[list[Update]]) -> None:
+        self.nodes, self.groups = nodes, groups
+        self.ends = [0, *(group[-1].new.index + 1 for group in groups), len(nodes)]
+        first = {nodes[i] for group in groups[:1] for update in group for i in update.sources}
+        self.trained = descendants(first, nodes) if groups[1:] else set()
+        self._made: dict[int, Step] = {}
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def __getitem__(self, k: int) -> Step:
+        """It reaches into the next step, since a loss may be reported after the update."""
+        if k not in self._made:
+            start, end = self.ends[k], self.ends[k + 2]
+            self._made[k] = Step(self.nodes, self.groups[k], start, end, self.trained)
+        return self._made[k]
+
+    def is_whole(self, k: int) -> bool:
+        """Weights that start as one shared number cannot be told apart in the first step."""
+        if k or len(self) == 1:
+            return True
+        first, second = self.groups[:2]
+        addresses = np.concatenate([update.addresses for update in first], axis=None)
+        return len(np.unique(addresses)) == len(addresses) and len(first) >= len(second)
 
 
 def _change(update: Update) -> Node:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from manual_bp.checker.judging.step import Step
+from manual_bp.checker.judging.updates import Update
 from manual_bp.gradcheck import ENTRY_BITS, PRODUCTS, Node, Site, ancestors, in_order, unmoved
 
 _INITIAL = 20  # operations, at most, that make one initial weight
@@ -62,21 +63,26 @@ def _updated_too_early(step: Step) -> Iterator[Finding]:
                 return
 
 
-def _feeds(step: Step, node: Node, update: object) -> bool:
-    return node in step.replay.ancestors([step.changes[update]])  # type: ignore[index]
+def _feeds(step: Step, node: Node, update: Update) -> bool:
+    return node in step.replay.ancestors([step.changes[update]])
 
 
 def _never_reset(step: Step) -> Iterator[Finding]:
     """A sum that goes on from the last step's, with nothing to make it decay."""
     used = step.replay.ancestors(step.changes.values()) if step.state else set()
-    for node in in_order(used & step.backward - step.applied):
-        for total in map(unmoved, node.parents) if node.kind in ("add", "sub") else ():
-            if total in step.state and total.site.span is node.site.span:
-                spoiled = [b for b in step.blocks if _feeds(step, node, b.updates[0])]
-                wrong = f"{node.name or 'This sum'} still holds the last update's gradient."
-                sites = [node.site, *(update.new.site for update in step.updates)]
-                yield Finding("accumulator-not-reset", sites, [b.name for b in spoiled], wrong)
-                return
+    sums = [
+        node
+        for node in in_order(used & step.backward - step.applied)
+        for total in map(unmoved, node.parents if node.kind in ("add", "sub") else ())
+        if total in step.state and total.site.span is node.site.span
+    ]
+    if sums:
+        spoiled = [
+            b.name for b in step.blocks if any(_feeds(step, n, b.updates[0]) for n in sums[:20])
+        ]
+        wrong = f"{sums[0].name or 'This sum'} still holds the last update's gradient."
+        sites = [sums[0].site, *(update.new.site for update in step.updates)]
+        yield Finding("accumulator-not-reset", sites, spoiled, wrong)
 
 
 def _discarded(step: Step) -> Iterator[Finding]:
@@ -160,7 +166,9 @@ def _roots(weight: Node, step: Step) -> set[Node]:
     updating = {update.new.site for update in step.updates}
     while weight.site in updating and weight.parents:
         weight = unmoved(weight.parents[0])
-    return ancestors([weight], lambda node: node.parents[:2] * (node.index > weight.index - _INITIAL))
+    return ancestors(
+        [weight], lambda node: node.parents[:2] * (node.index > weight.index - _INITIAL)
+    )
 
 
 def _stem(name: str) -> str:

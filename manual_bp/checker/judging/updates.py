@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ Path = tuple[int, ...]  # from an update down to the old weight: which operand, 
 
 @dataclass(eq=False)
 class Update:
-    """`new` is `old` plus the terms. For a gradient that is never applied, `new` is that gradient."""
+    """`new` is `old` plus the terms; or, with no `chain`, a gradient that is never applied."""
 
     new: Node
     old: Node
@@ -53,7 +54,7 @@ class Update:
         return (self.new.name if self.chain else "") or self.old.name or "a weight"
 
 
-def error_operands(node: Node, moving: Collection[Node]) -> tuple[Node, object] | None:
+def error_operands(node: Node, moving: Collection[Node]) -> tuple[Node, Any] | None:
     """The output and its target, if this is where they meet: h − y, y − h, p[y] − 1 or y / h."""
     if node.kind not in ("sub", "truediv") or len(node.arguments) != 2:
         return None

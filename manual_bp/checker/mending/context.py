@@ -132,7 +132,11 @@ class Suspect:
 
     @cached_property
     def target(self) -> str:
-        return self.file.text(self.statement.targets[0]) if isinstance(self.statement, ast.Assign) else ""
+        return (
+            self.file.text(self.statement.targets[0])
+            if isinstance(self.statement, ast.Assign)
+            else ""
+        )
 
     def like(self, shape: Shape | None) -> list[str]:
         return [t for t in self.variables if shape is None or shape in self.file.shapes[t]]

@@ -23,10 +23,13 @@ def expression_edits(suspect: Suspect) -> Iterator[Edit]:
     for part in suspect.parts:
         for kind in (_variable, _operation, _product, _call, _index):
             changes += kind(suspect, part)
-    for cost, part, text, mistake in changes:
-        if isinstance(part, ast.expr) and _needs_brackets(suspect, part, text):
-            text = f"({text})"
-        yield Edit(cost, file.name, part.lineno, file.replacing(part, text), mistake)
+    for cost, old, text, mistake in changes:
+        new = (
+            f"({text})"
+            if isinstance(old, ast.expr) and _needs_brackets(suspect, old, text)
+            else text
+        )
+        yield Edit(cost, file.name, old.lineno, file.replacing(old, new), mistake)
 
 
 def _whole(s: Suspect) -> Iterator[Change]:
@@ -37,7 +40,7 @@ def _whole(s: Suspect) -> Iterator[Change]:
             yield 1, statement, f"{text(target)} {_OTHER_OPERATOR[type(op)]}= {text(value)}", "sign"
             yield 3, statement, f"{text(target)} = {text(value)}", ""
         case ast.Assign([ast.Name() | ast.Attribute() | ast.Subscript() as target], value):
-            yield 2, statement, f"{text(target)} += {text(value)}", "last-example-only"
+            yield 1.5, statement, f"{text(target)} += {text(value)}", "last-example-only"
         case ast.Return(ast.expr() as value):
             function = s.file.enclosing(statement, ast.FunctionDef)
             for name in (k for k, helper in s.file.helpers.items() if helper is function):
@@ -51,9 +54,9 @@ def _whole(s: Suspect) -> Iterator[Change]:
                         (1.5, value, _bare(form.format(v)), "wrong-derivative")
                         for form in _DERIVATIVES
                     )
-    value = getattr(statement, "value", None)
-    if not isinstance(value, ast.expr):
+    if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Return) or not statement.value:
         return
+    value = statement.value
     tight = _tight(s, value)
     yield 3, value, f"-{tight}", "sign"
     counts = [
@@ -165,7 +168,7 @@ def _product(s: Suspect, part: ast.expr) -> Iterator[Change]:
             ):
                 yield 3, part, " * ".join(before + after), "factor"
                 for i, d in (
-                    derivatives if stop > start + 1 or not s.is_variable(factors[start]) else ()
+                    derivatives if stop > start + 1 or s.role(factors[start]) != "weight" else ()
                 ):
                     yield 2 + i, part, " * ".join([*before, d, *after]), "wrong-derivative"
     for index, factor in enumerate(factors):
@@ -216,12 +219,12 @@ def _index(s: Suspect, part: ast.expr) -> Iterator[Change]:
     text, parent = s.file.text(part), s.file.parents[part]
     if isinstance(part, ast.Slice) and (part.lower is None) != (part.upper is None):
         yield from ((2, part, other, "wrong-bias-column") for other in ("1:", ":-1", ":"))
-    elif isinstance(part, ast.Constant) and type(part.value) in (int, float):
-        yield from (
-            (4, part, str(n), "")
-            for n in {part.value - 1, part.value + 1}
-            if part.value in range(9)
-        )  # type: ignore[operator]
+    elif (
+        isinstance(part, ast.Constant)
+        and isinstance(part.value, int | float)
+        and part.value in range(9)
+    ):
+        yield from ((4, part, str(part.value + step), "") for step in (-1, 1))
     holder = s.file.parents[parent] if isinstance(parent, ast.Tuple) else parent
     if isinstance(holder, ast.Subscript) and part is not holder.value:
         match part:

@@ -4,7 +4,6 @@ An edit must leave the forward pass and the targets alone, keep every weight lea
 loss that the right blocks descend.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -15,6 +14,7 @@ from manual_bp.checker.judging.verdict import Judgement
 from manual_bp.checker.mending.context import Edit, File, Suspect
 from manual_bp.checker.mending.expressions import expression_edits
 from manual_bp.checker.mending.statements import statement_edits, untruncated
+from manual_bp.checker.running.program import Deadline
 from manual_bp.checker.running.source import Source
 
 Edits = dict[str, Source]  # the edited files
@@ -36,7 +36,7 @@ class Mending:
 
 
 def mend(judgement: Judgement, sources: Edits, trial: Trial, seconds: float) -> Mending:
-    mending, deadline = Mending(left=judgement), time.process_time() + seconds
+    mending, deadline = Mending(left=judgement), Deadline(seconds)
     while mending.left and len(mending.cured) < _MOST_FAULTS:
         current = sources | mending.edits
         if not (found := _cure(mending.left, current, mending.edits, trial, deadline)):
@@ -61,13 +61,12 @@ def without_truncation(judgement: Judgement, sources: Edits, trial: Trial) -> Ju
 
 
 def _cure(
-    judgement: Judgement, sources: Edits, edits: Edits, trial: Trial, deadline: float
+    judgement: Judgement, sources: Edits, edits: Edits, trial: Trial, deadline: Deadline
 ) -> tuple[Edit, Edits, Judgement] | None:
     """The first edit that passes or, failing that, that cures the first finding."""
     partly, tried = None, {source.text.replace(" ", "") for source in sources.values()}
-    several = len(judgement.findings) > 1
     for edit in sorted(_candidates(judgement, sources), key=lambda edit: edit.cost):
-        if time.process_time() > deadline:
+        if deadline.has_passed:
             break
         edited = sources[edit.file].edited(edit.changes)
         if (text := edited.text.replace(" ", "")) in tried and edit.cost:
@@ -79,7 +78,8 @@ def _cure(
             return edit, more, after
         if not partly and _is_better(judgement, after) and _keeps_the_task(judgement, after):
             partly = (edit, more, after) if after.findings else None
-            deadline = 0 if several else (deadline + 2 * time.process_time()) / 3
+            if partly and len(judgement.findings) > 1:
+                break
     return partly
 
 
@@ -102,14 +102,16 @@ def _candidates(judgement: Judgement, sources: Edits) -> Iterator[Edit]:
         (n.site.span.file, n.site.span.statement) for n in computing if n not in step.weights
     }
     callers = (site.caller.span for site in finding.sites if site.caller)
-    places = dict.fromkeys(
+    ranked = dict.fromkeys(
         (span.file, span.statement)
         for span in chain(spans[:1], *zip(spans, callers, strict=False), spans)
     )
-    places = [place for place in places if place not in forward and place[0] in files]
+    places = [place for place in ranked if place not in forward and place[0] in files]
     for rank, (name, line) in enumerate(places[:_MOST_SUSPECTS]):
         if statement := files[name].statement(line):
-            suspect = Suspect(files[name], statement, step.forward, step.backward, step.weights | step.applied)
+            suspect = Suspect(
+                files[name], statement, step.forward, step.backward, step.weights | step.applied
+            )
             for edit in expression_edits(suspect):
                 answers = edit.mistake == finding.mistake or (edit.mistake, finding.mistake) == (
                     "sign",

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from manual_bp.checker.judging.structure import Finding
 from manual_bp.checker.mending.context import Edit, File
@@ -16,7 +16,7 @@ def statement_edits(file: File, finding: Finding, updates: list[ast.stmt]) -> It
     statement = file.statement(span.statement) if span.file == file.name else None
     if not (statement and updates):
         return
-    ways = {
+    ways: dict[str, Callable[..., Iterator[tuple[int, Changes, str]]]] = {
         "updated-too-early": _reading_first,
         "accumulator-not-reset": _resetting,
         "update-outside-loop": _indenting,
@@ -30,7 +30,7 @@ def statement_edits(file: File, finding: Finding, updates: list[ast.stmt]) -> It
 
 
 def untruncated(file: File) -> Iterator[Changes]:
-    """Loops that go back only so far in time, as `range(max(0, t - 4), t)` does, going all the way."""
+    """Each loop such as `range(max(0, t - 4), t)`, made to go all the way back in time."""
     for loop in (node for node in file.parents if isinstance(node, ast.For)):
         for call in ast.walk(loop.iter):
             match call:
@@ -116,7 +116,7 @@ def _indenting(
     if loops:
         last = max(block.index(node) for node in updates if node in block)
         tail = block[block.index(loops[-1]) + 1 : last + 1]
-        yield update.lineno, _indented(file, tail, loops[-1].body[0]), ""
+        yield update.lineno, _indented(file, tail, loops[-1].body[0]), "update-outside-loop"
 
 
 def _updating(
@@ -124,11 +124,9 @@ def _updating(
 ) -> Iterator[tuple[int, Changes, str]]:
     """The update may have slipped out of the loop. Or it is missing, and is like another."""
     name = finding.weights[0]
-    for node in file.parents:
-        if isinstance(node, ast.Assign | ast.AugAssign) and node.lineno > updates[0].lineno:
-            if file.text(_target(node)) == name:
-                for line, changes, _mistake in _indenting(file, node, [node], finding):
-                    yield line, changes, "update-outside-loop"
+    for node in (n for n in file.parents if isinstance(n, ast.Assign | ast.AugAssign)):
+        if node.lineno > updates[0].lineno and file.text(_target(node)) == name:
+            yield from _indenting(file, node, [node], finding)
     short = name.rpartition(".")[2]
     gradients = [t for t in file.values if re.search(rf"(d|grad)\w*{re.escape(short)}$", t)]
     for update in updates[::-1]:

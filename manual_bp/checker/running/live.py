@@ -123,19 +123,18 @@ def _undoing(value: Any) -> Callable[[], object] | None:
     elif not hasattr(type(value), "__slots__"):
         slots = []
     with suppress(AttributeError, ValueError):
-        held = {name: getattr(value, name) for name in slots}
         return (
-            (
-                lambda: [
-                    setattr(value, *item)
-                    for item in held.items()
-                    if getattr(value, item[0]) is not item[1]
-                ]
-            )
-            if held
+            partial(_reset, value, {name: getattr(value, name) for name in slots})
+            if slots
             else None
         )
     return None
+
+
+def _reset(owner: Any, attributes: dict[str, Any]) -> None:
+    for name, value in attributes.items():
+        if getattr(owner, name) is not value:
+            setattr(owner, name, value)
 
 
 def _replace(container: Any, saved: Any) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import random
+import time
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,7 @@ from manual_bp.checker.running.watching import STEPS, Enough, Run
 from manual_bp.gradcheck import Recorder, instrumented
 
 ANSWER = "3"  # what input() returns
+_BUSY = 3  # two searches then still end within the time limit
 OURS = "<fed by manual-bp>"  # the file name of code that we write
 
 
@@ -91,6 +93,17 @@ class Program(ABC):
             self.recorder.tape = None
         run.name_weights(namespace)
         return run
+
+
+class Deadline:
+    """It passes after so much of the processor's time or, on a busy machine, of the clock's."""
+
+    def __init__(self, seconds: float) -> None:
+        self.ends = time.process_time() + seconds, time.monotonic() + _BUSY * seconds
+
+    @property
+    def has_passed(self) -> bool:
+        return time.process_time() > self.ends[0] or time.monotonic() > self.ends[1]
 
 
 @contextmanager

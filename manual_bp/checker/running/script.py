@@ -30,7 +30,7 @@ _MOST_RUNS = 4  # of training, in one file
 class Script(Program):
     """The file `source`, whose folder appears at `mirror`. An `adapter` file is run after it."""
 
-    def __init__(self, source: Source, mirror: Path, adapter: Source | None = None) -> None:
+    def __init__(self, source: Source, mirror: Path, adapter: Path | None = None) -> None:
         super().__init__()
         self.file, self.mirror, self.adapter = str(source.path), mirror, adapter
         self.sources[self.file] = source
@@ -61,7 +61,9 @@ class Script(Program):
                 runs[-1].statement = count
                 slips, recorded = len(self.slips), len(runs[-1].tape.nodes)
                 self._execute(statement, self.file, namespace)
-                if len(self.slips) > slips and any(n.function for n in runs[-1].tape.nodes[recorded:][_PRELUDE:]):
+                if len(self.slips) > slips and any(
+                    n.function for n in runs[-1].tape.nodes[recorded:][_PRELUDE:]
+                ):
                     runs[-1].failed = True
                 ended = runs[-1].stopped or runs[-1].failed
                 if ended or count == len(statements):
@@ -70,8 +72,8 @@ class Script(Program):
                     trained = sum(bool(run.finder.paths) for run in runs)
                     runs.append(Run(steps if trained < _MOST_RUNS else 1, runs[0].limit))
                     runs[-1].start(self.recorder)
-            for statement in self.adapter.statements() if self.adapter else ():
-                self._execute(statement, self._register(self.adapter), namespace)
+            if self.adapter:
+                self._include(self.adapter, namespace)
             self.recorder.tape = None
             if feed and feed.calls:
                 runs = [self.drive(feed, steps)]
@@ -99,7 +101,7 @@ class Script(Program):
 
     def _statements(self, file: str) -> list[ast.stmt]:
         """Those under `if __name__ == "__main__"` count one by one."""
-        found = []
+        found: list[ast.stmt] = []
         for node in self._edits.get(file, self.sources[file]).statements():
             is_main = (
                 isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"

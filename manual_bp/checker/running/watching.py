@@ -1,11 +1,10 @@
 """Recording a run until it has taken a few training steps."""
 
-from collections.abc import Sequence
 from collections import deque
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -58,7 +57,9 @@ class Run:
             # An update that broadcasts is often why the next step failed.
             grew = self.failed and any(u.new.size > u.old.size > 1 for u in groups[-1])
             return groups[:-1] if (self.stopped or self.failed) and not grew else groups
-        gradients = [] if self.too_long or self.failed else unapplied_gradients(self.tape.nodes[:_LONG])
+        gradients = (
+            [] if self.too_long or self.failed else unapplied_gradients(self.tape.nodes[:_LONG])
+        )
         return [gradients] if gradients else []
 
     def claim(self, thetas: Sequence[Array], gradients: Sequence[Array], site: Site) -> None:
@@ -124,5 +125,7 @@ def _arrays(namespace: dict[str, Any]) -> Iterator[tuple[str, Array]]:
             items = value.items() if isinstance(value, dict) else enumerate(value)
             parts = [(f"{place}[{key!r}]", part) for key, part in items]
         elif own_functions(vars(type(value)).values()):
-            parts = [(f"{place}.{key}", part) for key, part in getattr(value, "__dict__", {}).items()]
+            parts = [
+                (f"{place}.{key}", part) for key, part in getattr(value, "__dict__", {}).items()
+            ]
         pending.extend((*part, depth + 1) for part in parts if depth < 4)

@@ -22,7 +22,7 @@ def answers(requests: Iterator[Any]) -> Iterator[Any]:
     """The first request names the file. Each later one is a method's name and its arguments."""
     path, settings = next(requests)
     options, source = Options(**settings), read_source(path)
-    adapter = read_source(options.adapter) if options.adapter else None
+    adapter = Path(options.adapter) if options.adapter else None
     with guarded(Path(path).parent) as mirror:
         script = Script(source, mirror, adapter)
 
@@ -32,10 +32,11 @@ def answers(requests: Iterator[Any]) -> Iterator[Any]:
         pipeline = Pipeline(script, options, harness)
         host = harness()
         yield host.candidates()
+        problem: Any = None  # it is sent once for all the calls on it
         for method, *arguments in requests:
             if method == "run":
                 index, form, new, written = arguments
-                problem = Problem(**new) if new else problem  # noqa: F821
+                problem = Problem(**new) if new else problem
                 yield host.run(index, form, problem, written)
             elif (report := getattr(pipeline, method)(*arguments)) is None:
                 yield None
@@ -64,6 +65,8 @@ def serve(mark: bytes) -> None:
             reply(answer)
     except (ValueError, OSError, RecursionError, MemoryError) as error:
         reply(str(error) or type(error).__name__)
+    except Exception as error:
+        reply(f"The checker itself failed on it: {error!r}")
 
 
 if __name__ == "__main__":

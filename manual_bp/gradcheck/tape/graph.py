@@ -1,10 +1,10 @@
-"""What a tape holds: a node for each value that a program computed, with its place in the source."""
+"""What a tape holds: a node for each value that was computed, with its place in the source."""
 
 import math
 import operator
-from functools import lru_cache
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,17 @@ class Node:
     An input has no function. `kind` is the operation's plain name, such as "add" or "tanh".
     """
 
-    __slots__ = ("arguments", "function", "index", "kind", "named", "parents", "site", "value")
+    __slots__ = (
+        "arguments",
+        "function",
+        "index",
+        "kind",
+        "named",
+        "parents",
+        "site",
+        "stored",
+        "value",
+    )
 
     def __init__(
         self,
@@ -61,6 +71,7 @@ class Node:
         self.function, self.arguments = function, arguments
         self.parents = [a for a in arguments if type(a) is Node] if function else []
         self.named = site  # where it was first given a name, perhaps by a caller
+        self.stored = site  # where it was last assigned to something
 
     @property
     def name(self) -> str:
@@ -108,7 +119,8 @@ class Node:
 
 
 _CONVERSIONS = {"array", "asarray", "astype", "copy", "deepcopy", "float", "float64", "item",
-                "asmatrix", "matrix", "atleast_1d", "atleast_2d", "round", "float32", "float16"}  # fmt: skip
+                "asmatrix", "matrix", "atleast_1d", "atleast_2d", "round", "float32",
+                "float16"}  # fmt: skip
 _MOVES = _CONVERSIONS | {"gather", "getitem", "T", "transpose", "swapaxes", "reshape", "ravel",
                          "flatten", "squeeze", "expand_dims"}  # fmt: skip
 PRODUCTS = {"mul", "matmul", "outer", "einsum", "tensordot", "inner", "convolve", "correlate",

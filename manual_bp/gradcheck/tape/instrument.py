@@ -4,6 +4,7 @@
 """
 
 import ast
+import copy
 import operator
 from types import CodeType
 from typing import Any
@@ -122,8 +123,8 @@ class _Rewriter(ast.NodeTransformer):
             parts = self.visit(target.value), self.visit(target.slice)
             call = self.hook("update_item", node, function, *parts, value, literals=literals)
             return ast.copy_location(ast.Expr(call), node)
-        fields = dict(ast.iter_fields(target)) | {"ctx": ast.Load()}
-        old = ast.copy_location(type(target)(**fields), target)
+        old = copy.copy(target)
+        old.ctx = ast.Load()
         call = self.hook("update", node, function, old, value, literals=literals)
         return ast.copy_location(ast.Assign([target], call), node)
 

@@ -5,9 +5,9 @@ the last values that are proportional to a true δ are right, and the fault lies
 """
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ _BUDGET = 60_000  # operations to replay for the δs of one size, which is a sec
 _SHOWN = 3  # entries
 
 
-@dataclass(frozen=True)
-class Divergence:
+class Divergence(NamedTuple):
     wrong: Node  # the first value that is no true δ
     right: Node | None  # the last one before it that is
     of: Node | None  # the forward value whose δ that is
@@ -74,10 +73,13 @@ class Locator:
         path = in_order(ancestors([gradient], self._before))
         start = [n for n in doubted if _together(n, first)]
         suspects = self._with_factors([*start, *filter(None, [right]), *doubted, *path[::-1]])
-        if right in self._partial or self._partial & set(self._before(doubted[0])):
-            suspects.insert(0, first := right or first)  # a path is missing from it
-            right = of = None
-        return Divergence(first, right, of, list(dict.fromkeys(n.site for n in suspects)))
+        sites = [first.site, *(node.site for node in suspects)]
+        if right and of and right in self._partial:
+            # A path is missing from it or, if it is one example's gradient, the other examples are.
+            is_weight = not self.parents(of)
+            sites.insert(0, right.stored if is_weight else right.site)
+            first, right, of = right, None, None
+        return Divergence(first, right, of, list(dict.fromkeys(sites)))
 
     def entries(self, node: Node, places: Array) -> Array:
         """The true δ of a forward value, at the first point."""
@@ -164,9 +166,7 @@ class Locator:
                 continue
             budget -= cost
             along = [*zip(self.points, _directions(size).reshape(-1, *node.shape), strict=False)]
-            parts = [
-                np.array([self._slope(p, use, d) for p, d in along]) for use in uses
-            ]
+            parts = [np.array([self._slope(p, use, d) for p, d in along]) for use in uses]
             sums = [*accumulate(parts)][::-1] + [*accumulate(parts[::-1]), *parts] * bool(parts[1:])
             owners += [node] * len(sums)
             rows += sums

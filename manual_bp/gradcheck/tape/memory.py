@@ -125,7 +125,11 @@ class Tape:
         owners, places = flat >> ENTRY_BITS, flat & _PLACE
         sources = [self.nodes[index] for index in sorted(set(owners.tolist()))]
         first = sources[0]
-        if len(sources) == 1 and np.array_equal(addresses, _own_addresses(first, value)):
+        if (
+            len(sources) == 1
+            and type(first.value) is type(value)
+            and np.array_equal(addresses, first.addresses())
+        ):
             return first
         starts = np.cumsum([0, *(source.size for source in sources[:-1])])
         picks = starts[np.searchsorted([s.index for s in sources], owners)] + places
@@ -137,10 +141,6 @@ class Tape:
             return np.concatenate(values, axis=None).view(np.ndarray).ravel()[picks].view(form)
 
         return self.add(value, site, "gather", gather, tuple(sources))
-
-
-def _own_addresses(node: Node, like: Array) -> Array | None:
-    return node.addresses() if node.shape == like.shape and type(node.value) is type(like) else None
 
 
 def _is_aligned(view: Array, owner: Array) -> bool:

@@ -49,8 +49,8 @@ def faulty_lines(
     if not (gradient.function and all(node.function for node in outputs)):
         return []
 
-    def loss(values: Values) -> float:
-        return sum(np.vdot(values[o], values[s]) for o, s in zip(outputs, seeds, strict=True))
+    def loss(values: Values) -> object:
+        return np.sum([np.vdot(values[o], values[s]) for o, s in zip(outputs, seeds, strict=True)])
 
     # The backward pass is linear, so other upstream gradients serve as other points.
     rng = np.random.default_rng(0)
@@ -61,5 +61,5 @@ def faulty_lines(
         found = Locator(Replay(needed), points, loss, outputs, set(seeds), backward).divergence(
             gradient
         )
-    places = dict.fromkeys((s.span.file, s.span.line) for s in [found.wrong.site, *found.suspects])
+    places = dict.fromkeys((s.span.file, s.span.line) for s in found.suspects)
     return [SourceLine(*place, linecache.getline(*place).strip()) for place in places if place[0]]

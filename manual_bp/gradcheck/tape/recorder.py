@@ -52,8 +52,9 @@ class Recorder:
 
     def named(self, span: Span, value: Any) -> Any:
         """In `self.bias = bias`, a value that has no name yet gets one."""
-        if self.tape and (node := self.tape.known.get(id(value))) and span.name and not node.name:
-            node.named = self.site.at(span)
+        if self.tape and (node := self.tape.known.get(id(value))) and span.name:
+            node.stored = self.site.at(span)
+            node.named = node.named if node.name else node.stored
         return value
 
     def binary(self, span: Span, function: Any, a: Any, b: Any) -> Any:
@@ -199,7 +200,9 @@ class Recorder:
         if getattr(function, "__name__", "") == "shuffle" and _is_array(arguments[0]):
             tape.before_write(arguments[0], site)
             tape.forget(arguments[0])
-        given = tuple(filter(None, (tape.known.get(id(a)) for a in (*arguments, *keywords.values()))))
+        given = tuple(
+            filter(None, (tape.known.get(id(a)) for a in (*arguments, *keywords.values())))
+        )
         result = self._cut(self._enter(span, function, *arguments, **keywords))
         if _is_value(result) and id(result) not in tape.known:
             kind = "random" if "random" in _package(function) else "outside"
@@ -305,7 +308,10 @@ class _Target:
         self.store(index, value)
 
 
-_PACK = {list: lambda *parts: list(parts), tuple: lambda *parts: parts}
+_PACK: dict[type, Callable[..., Any]] = {
+    list: lambda *parts: list(parts),
+    tuple: lambda *parts: parts,
+}
 
 
 def _is_array(value: Any) -> bool:
