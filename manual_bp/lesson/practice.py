@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manual_bp import equations
+from manual_bp.checker import MISTAKES, known_faults, with_faults
 from manual_bp.lesson import exercises, walkthrough
 from manual_bp.lesson.arithmetic import PRIMITIVES
 from manual_bp.lesson.calculation import Calculation, Worked
@@ -58,7 +59,7 @@ class Practice:
 
         right = places(self.c.worked)
         slips: dict[tuple[int, ...], dict[str, Any]] = {}
-        for id, what, worked in _calculator_slips(self.c):
+        for id, what, worked in (*_calculator_slips(self.c), *_known_mistakes(self.c)):
             if (wrong := places(worked)) != right:
                 slips.setdefault(tuple(wrong), {"id": id, "what": what, "places": wrong})
         example = self.c.example
@@ -86,3 +87,14 @@ def _calculator_slips(c: Calculation) -> Iterator[Slip]:
     if c.example.net.loss == "cross_entropy":
         worked = c.run(c.steps, c.units, log=lambda x: np.log(x) / log(10))
         yield Slip("log-base-10", "The logarithm is to base 10. Use the ln key.", worked)
+
+
+def _known_mistakes(c: Calculation) -> Iterator[Slip]:
+    """The checker's, likeliest first."""
+    variant = c.example.net.variant
+    for fault in known_faults(variant, c.example.L - 1):
+        try:
+            worked = c.run(*with_faults(variant, [fault], **PRIMITIVES))
+        except ValueError:  # it cannot be made in layers of these widths
+            continue
+        yield Slip(fault.id, f"{MISTAKES[fault.id].what} {fault.detail}".strip(), worked)

@@ -108,7 +108,11 @@ def test_a_slip_counts_once_however_far_it_is_carried(marks):
 
 
 def test_known_mistakes_are_named(marks):
-    mistakes = ["missing-bias", "log-base-10"]
+    mistakes = [
+        "missing-bias", "log-base-10", "wrong-sign", "extra-output-derivative", "wrong-bias-column",
+        "missing-derivative", "derivative-of-activation", "last-example-only", "bias-regularised",
+        "missing-regularisation", "missing-mean",
+    ]  # fmt: skip
     for mistake, sheets in zip(mistakes, marks([{"mistake": m} for m in mistakes]), strict=True):
         assert "wrong" not in sheets, mistake
         for sheet in sheets:
