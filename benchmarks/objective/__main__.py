@@ -1,5 +1,6 @@
 import json
 import platform
+import time
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,7 @@ def main(
     dtypes: str = "float64,float32",
     peers: str = "JAX,PyTorch,scikit-learn",
     rounds: int = 3,
+    cpu_time: Annotated[bool, typer.Option(help="For a busy machine; pin it to one core.")] = False,
     output: Path = Path("benchmarks/results/objective"),
 ):
     """Time one cost and gradient. Print tables, and write OUTPUT.json and OUTPUT.png."""
@@ -34,8 +36,11 @@ def main(
     chosen = map(Workload.parse, shapes) if shapes else draw(count, seed)
     chosen = sorted(chosen, key=lambda workload: workload.flops)
     workloads = [each._replace(dtype=dtype) for dtype in dtypes.split(",") for each in chosen]
+    clock = time.process_time if cpu_time else time.perf_counter
     with progress_bar() as bar:
-        times = bar.track(race(workloads, names, rounds), len(workloads), description="Timing")
+        times = bar.track(
+            race(workloads, names, rounds, clock), len(workloads), description="Timing"
+        )
         results = dict(zip(workloads, times, strict=True))
     first = {name: first_result(name, FIRST_USE) for name in names}
     machine = {

@@ -19,7 +19,7 @@ TURN = 0.04  # seconds of calls in a turn
 _run = None  # in a contender's process
 
 
-def race(workloads, names, rounds):
+def race(workloads, names, rounds, clock):
     """For each workload, each contender's seconds a call, or None if it cannot take part."""
     with ExitStack() as stack:
         spawn = get_context("spawn")
@@ -29,7 +29,7 @@ def race(workloads, names, rounds):
             times = {name: [] for name in ready}
             for name in ready * rounds:
                 time.sleep(IDLE)
-                times[name].append(processes[name].submit(_turn).result())
+                times[name].append(processes[name].submit(_turn, clock).result())
             yield {name: float(np.median(times[name])) if name in ready else None for name in names}
 
 
@@ -61,11 +61,11 @@ def _prepare(name, workload):
     return True
 
 
-def _turn():
+def _turn(clock):
     """The median time of a call, after one that wakes the threads and fills the caches."""
     _run()
-    times, end = [], time.perf_counter() + TURN
-    while (start := time.perf_counter()) < end or not times:
+    times, end = [], clock() + TURN
+    while (start := clock()) < end or not times:
         _run()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return float(np.median(times))
