@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -77,3 +78,39 @@ def test_without_octave_the_message_says_how_to_get_it(write, monkeypatch):
     report = mb.check(write(source("octave"), "mine.m"))
     assert report.verdict == "error"
     assert "apt install octave" in report.message
+
+
+def test_a_private_helper(octave, write):
+    write("function g" + SIGMOID, "private/sigmoid.m")
+    assert mb.check(write(MAIN, "nnCostFunction.m")).verdict == "correct"
+
+
+def test_a_nested_function_shares_its_parent_s_variables(octave, write):
+    nested = "function r = mean_of(x)\n  if true, r = x(1:end, :) / m; end % 'end'\nend\n"
+    text = source("octave").replace("a1 = [", nested + "a1 = [")
+    text = text.replace("d2' * a1 / m", "mean_of(d2' * a1)")
+    assert mb.check(write(text, "nnCostFunction.m")).verdict == "correct"
+
+
+def test_a_notebook_with_an_octave_kernel(octave, write):
+    code = ["load('absent.mat')", source("octave", d3="Y - h"), "nnCostFunction()"]
+    cells = [{"cell_type": "code", "source": text} for text in code]
+    notebook = {"cells": cells, "metadata": {"kernelspec": {"language": "octave"}}}
+    report = mb.check(write(json.dumps(notebook), "ex4.ipynb"))
+    assert (ids(report), report.where) == (["wrong-sign"], "ex4.ipynb, cell 2, line 14")
+
+
+@pytest.mark.parametrize(
+    ("slots", "start"),
+    [
+        (dict(times=""), "d2 ="),
+        (dict(mean=""), "G2 ="),
+        (dict(cost_penalty="lambda"), "J ="),
+        (dict(grad="[G1'(:); G2'(:)]"), "grad ="),
+    ],
+    ids=str,
+)
+def test_the_line_where_a_wrong_value_first_appears(slots, start, octave, write):
+    text = source("octave", **slots)
+    [line] = mb.check(write(text, "nnCostFunction.m")).lines
+    assert text.splitlines()[line - 1].startswith(start)

@@ -103,7 +103,8 @@ def _clippings(samples: list[Sample]) -> Iterator[Fault]:
     for words, measure in _CLIPPED.items():
         limit = max(np.max(measure(g, grad)) for grad in grads for g in grad.values())
         detail = f"It clips the gradient, {words} to {limit:.3g}; the comparison allows for that."
-        yield Fault("", "cost_and_gradient", partial(_clip, measure, limit), detail)
+        if 0 < limit < np.inf:
+            yield Fault("", "cost_and_gradient", partial(_clip, measure, limit), detail)
 
 
 def _clip(measure: Step, limit: float, step: Step, run: Run, *arguments: Any) -> Any:

@@ -40,15 +40,17 @@ def calibrate(submission: Submission, options: Options, rng: Generator) -> Calib
                 and (not setbacks or re.search("back|grad", name))
             ):
                 raise  # judging an earlier draft in its place would mislead
-            setbacks += [setback] * promising
+            if promising:
+                setbacks.append(setback)
             continue
         if found.subject.gradient.key and (found.recognised or promising):
             used = (name, found.subject.cost and found.subject.cost.candidate.name)
             others = (c.name for c in wanted if c.promising and c.name not in used)
             return replace(found, others=tuple(dict.fromkeys(others)))
-        setbacks += [found] * found.recognised
+        if found.recognised:  # a right cost, and no gradient
+            setbacks.append(found)
     absent = Failure("The adapter defines no function adapter(thetas, X, Y, ...).")
-    first = setbacks[0] if setbacks else Unjudged("error" * bool(options.adapter), absent)
+    first = setbacks[0] if setbacks else Unjudged("error" if options.adapter else "", absent)
     if isinstance(first, Unjudged):
         raise first
     return first
@@ -75,7 +77,7 @@ def _at_best_shape(probing: Probing) -> Calibration:
         raise Unjudged("undecided", Failure(f"It ran, but {misfits[0]}."), candidate.name)
     # An adapter has one way to be called, and so has the exercise in its own language.
     theirs = failures and (certain or candidate.name == ADAPTER or candidate.language == "octave")
-    raise Unjudged("error" * bool(theirs), [*certain, *failures, Failure("")][0], candidate.name)
+    raise Unjudged("error" if theirs else "", [*certain, *failures, Failure("")][0], candidate.name)
 
 
 def _shapes(candidate: Candidate, options: Options) -> Iterator[list[Shape]]:

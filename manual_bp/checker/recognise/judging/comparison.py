@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +42,12 @@ def gap(actual: Any, expected: Any, scale: float | None = None) -> float:
     """The largest difference, relative to `scale`. NaN is infinitely far from everything."""
     distance = float(np.abs(np.subtract(actual, expected)).max()) / (scale or size(expected))
     return distance if np.isfinite(distance) else np.inf
+
+
+def parallel(theirs: Array, ours: Array, tolerance: float) -> bool:
+    """Whether their weights' gradient is a multiple of ours: a quick test, before any fitting."""
+    a, b = theirs[:, 1:], ours[:, 1:]
+    return not a.size or gap(a * np.vdot(b, b) / np.vdot(a, b), b, size(ours)) <= tolerance
 
 
 def wrong_parts(theirs: Parts, ours: Parts, tolerance: Tolerance) -> list[int]:
@@ -111,11 +118,15 @@ def _noise(triples: list[Array]) -> float:
 
 def contradicts_itself(f: Function, problem: Problem, rng: Generator) -> bool:
     """Whether the gradient is no positive multiple of the slope of the code's own cost."""
+
+    def cost(moves: list[Array], t: float) -> Any:
+        return np.sum(f(_moved(problem, moves, t)).parts.get(COST, np.nan))
+
     parts, claims, slopes = f(problem).parts, [], []
     for l in 2 * [l for l in parts if l != COST]:
         moves = [rng.uniform(-1, 1, t.shape) * (i == l) for i, t in enumerate(problem.thetas, 1)]
         claims.append(np.vdot(parts[l], moves[l - 1]))
-        slopes.append(slope(lambda t: np.sum(f(_moved(problem, moves, t)).parts.get(COST, np.nan))))  # noqa: B023
+        slopes.append(slope(partial(cost, moves)))
     values, errors = np.array(slopes).T
     measured = errors.max() < CLOSE * size(values)
     return measured and (factor([values], [claims], [CLOSE * size(values)]) or 0) <= 0

@@ -7,13 +7,14 @@ is left over. That is two numbers, and they must fit five problems.
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from manual_bp.checker.recognise.judging import faults
-from manual_bp.checker.recognise.judging.comparison import Tolerance, blocks, factor, gap, size
+from manual_bp.checker.recognise.judging.comparison import Tolerance, blocks, factor, parallel, size
 from manual_bp.checker.recognise.judging.model import COST, Fault, Hypothesis, Parts, Sample
 from manual_bp.primitives import Array
 
@@ -40,7 +41,7 @@ class Factor(NamedTuple):
     def __str__(self) -> str:
         k = f"{self.k:.4g}" if abs(self.k - 1) > 1e-3 else f"1 + {self.k - 1:.2g}"
         of_m = {0: "", 1: "m", 2: "m²", -1: "1/m", -2: "1/m²"}.get(self.power, f"m^{self.power}")
-        return " × ".join([k.replace("+ -", "− ")] * (self.k != 1) + [of_m] * bool(of_m))
+        return of_m if self.k == 1 else f"{k} × {of_m}".replace("+ -", "− ").rstrip(" ×")
 
 
 class Diagnosis(NamedTuple):
@@ -54,7 +55,7 @@ class Diagnosis(NamedTuple):
 
 def diagnose(model: Hypothesis, samples: list[Sample], tolerance: Tolerance) -> Diagnosis:
     """`samples` are all of one size."""
-    causes, unexplained = [], []
+    causes, unexplained = list[Cause](), list[str]()
     layers = list(range(1, samples[0].last + 1))
     for name, parts in (("gradient", layers), ("cost", [COST])):
         usable = [s for s in samples if parts[0] in s.parts]
@@ -65,8 +66,9 @@ def diagnose(model: Hypothesis, samples: list[Sample], tolerance: Tolerance) -> 
             found, complete = _Search(model, usable, parts, _LOOSE).explain()
             complete = complete and bool(found)
         causes += [c._replace(layers=(COST,)) if name == "cost" else c for c in found or ()]
-        unexplained += [name] * (not complete)
-    return Diagnosis(causes, unexplained[::-1])
+        if not complete:
+            unexplained.insert(0, name)
+    return Diagnosis(causes, unexplained)
 
 
 class _Search:
@@ -82,20 +84,18 @@ class _Search:
 
     def explain(self) -> tuple[list[Cause] | None, bool]:
         """The causes, or None if nothing explains the data term; and whether that is all."""
-        layouts = [(None, self.first.parts), *((l, l(self.first.parts)) for l in self._layouts())]
+        layouts = [(undo, undo(self.first.parts)) for undo in self._layouts()]
         for structure in self._structures():
             model = self.model.plus(*structure)
-            ours = model(self.first.problem)
-            for layout, theirs in layouts[: 1 if len(structure) > 1 else None] if ours else ():
-                if all(self._parallel(theirs[l], ours[l]) for l in reversed(self.parts)):
-                    undone: Layout = layout or dict
-                    if (factors := self._data_term(model, undone)) is not None:
-                        causes = [*map(_cause, structure), *self._named(factors)]
-                        causes += [Cause("transposed-gradient")] * bool(layout)
-                        penalties = [self._penalty(model, undone, factors, l) for l in self.parts]
-                        return causes + [
-                            c for p in penalties for c in p or ()
-                        ], None not in penalties
+            if not (ours := model(self.first.problem)):
+                continue
+            for undo, theirs in layouts if len(structure) < 2 else layouts[:1]:
+                fits = all(parallel(theirs[l], ours[l], self.tolerance) for l in self.parts[::-1])
+                if fits and (factors := self._data_term(model, undo)):
+                    causes = [*map(_cause, structure), *self._named(factors)]
+                    causes += [] if undo is dict else [Cause("transposed-gradient")]
+                    penalties = [self._penalty(model, undo, factors, l) for l in self.parts]
+                    return [*causes, *chain(*filter(None, penalties))], None not in penalties
         return None, False
 
     def _structures(self) -> Iterator[tuple[Fault, ...]]:
@@ -103,7 +103,7 @@ class _Search:
         if self.parts == [COST]:
             yield (faults.unbracketed_penalty(self.depth),)
             return
-        lost = [faults.LOST_BIASES] * ("mutates-input" in self.first.answer.flaws)
+        lost = [faults.LOST_BIASES] if "mutates-input" in self.first.answer.flaws else []
         singles, seen = [], {self._fingerprint(), ()}
         for fault in chain(lost, faults.backward_faults(self.model.variant, self.depth)):
             # Faults that are alike here are one, but for those at the output: they differ in pairs.
@@ -116,45 +116,27 @@ class _Search:
             yield from ((a, b) for a, b in combinations(singles, 2) if a.id != b.id)
 
     def _fingerprint(self, *structure: Fault) -> tuple[str, ...]:
-        return tuple(
-            f"{np.sum(x**2):.9g}" for x in self.model.plus(*structure)(self.first.problem).values()
-        )
+        parts = self.model.plus(*structure)(self.first.problem)
+        return tuple(f"{np.sum(part**2):.9g}" for part in parts.values())
 
     def _fitted_slopes(self) -> Iterator[Fault]:
         """Any g′ of degree two in z and a. The last hidden layer's gradient is linear in it."""
-
-        def slope(weights: Array, words: str = "", layers: Any = None) -> Fault:
-            terms = list(zip(weights, _TERMS.values(), strict=True))
-            polynomial = lambda z, a: sum(w * z**i * a**j for w, (i, j) in terms)  # noqa: E731
-            return faults.wrong_slope(polynomial, words, layers)
-
         l, hidden = self.depth - 1, tuple(range(2, self.depth + 1))
         theirs = self.first.parts.get(l, np.array(np.nan)).ravel()
         if l and np.isfinite(theirs).all() and theirs.any():
-            models = (self.model.plus(slope(row, "", hidden)) for row in np.eye(len(_TERMS)))
+            models = (self.model.plus(_polynomial(row, hidden)) for row in np.eye(len(_TERMS)))
             basis = np.array([model(self.first.problem)[l].ravel() for model in models]).T
             weights = np.linalg.lstsq(basis, theirs)[0]
-            used = weights[abs(weights) > 1e-4 * abs(weights).max()]
-            weights = (weights / abs(used).min() * np.sign(used[0])).round(3)
-            words = " + ".join(f"{w:g}{x}" for w, x in zip(weights, _TERMS, strict=True) if w)
-            words = re.sub(r"\b1(?=[az])", "", words).replace("+ -", "− ")
-            yield from (slope(weights, words, layers) for layers in (hidden, None))
+            least = abs(weights)[abs(weights) > 1e-4 * abs(weights).max()].min()
+            yield from (_polynomial((weights / least).round(3), at) for at in (hidden, None))
 
     def _layouts(self) -> Iterator[Layout]:
-        """Ways to undo putting the right numbers in the wrong places."""
-        if self.parts == [COST]:
-            return
-        for layers, start, orders in product(faults.scopes((*self.parts,)), (0, 1), ("CF", "FC")):
-            yield lambda parts, how=(layers, start, *orders): _reshaped(parts, *how)  # type: ignore[misc]
-        for order in "CF":
-            yield lambda parts, order=order: _reversed(parts, order)  # type: ignore[misc]
-
-    def _parallel(self, theirs: Array, ours: Array) -> bool:
-        """A quick test of the weights alone."""
-        a, b = theirs[:, 1:], ours[:, 1:]
-        return (
-            not a.size or gap(b * np.vdot(a, b) / np.vdot(b, b), a, size(theirs)) <= self.tolerance
-        )
+        """No change, and then ways to undo putting the right numbers in the wrong places."""
+        yield dict
+        if self.parts != [COST]:
+            ways = product(faults.scopes(tuple(self.parts)), (0, 1), ("CF", "FC"))
+            yield from (partial(_reshaped, *way) for way in ways)
+            yield from (partial(_reversed, order) for order in "CF")
 
     def _fit(self, samples: list[Sample], rows: list[tuple[Array, Array, Array]]) -> Factor | None:
         """The plainest factor from ours to theirs. A row is theirs, ours, and their whole part."""
@@ -168,8 +150,8 @@ class _Search:
             found += [Factor(k, power)] if k else []
         return min(found, key=lambda f: abs(np.log(abs(f.k))), default=None)  # if m never varied
 
-    def _data_term(self, model: Hypothesis, undone: Layout) -> dict[tuple[int, str], Factor] | None:
-        pairs, factors = [(undone(s.parts), model(s.problem)) for s in self.plain], {}
+    def _data_term(self, model: Hypothesis, undo: Layout) -> dict[tuple[int, str], Factor] | None:
+        pairs, factors = [(undo(s.parts), model(s.problem)) for s in self.plain], {}
         for l in self.parts:
             for block, at in blocks(l).items():
                 found = self._fit(self.plain, [(a[l][at], b[l][at], a[l]) for a, b in pairs])
@@ -182,25 +164,26 @@ class _Search:
         widths = [n for size in self.first.problem.sizes for n in (size, size + 1) if n > 2]
         for (l, block), (k, power) in factors.items():
             width = next((n for n in widths if power == 1 and np.isclose(abs(k) * n, 1)), 0)
-            named = {
-                ("missing-bias-gradient", ""): k == 0,
-                ("missing-mean", f"It is divided by {width}, not by m." * bool(width)): power > 0,
-                ("mean-twice", ""): power < 0,
-                ("wrong-scale", f"The factor is {Factor(abs(k))}."): abs(k) not in (0, 1)
-                and not width,
-                ("wrong-sign", ""): k < 0,
-            }
-            yield from (Cause(*name, (l,), block) for name, applies in named.items() if applies)
+            if k == 0:
+                yield Cause("missing-bias-gradient", "", (l,), block)
+            elif width:
+                yield Cause("missing-mean", f"It is divided by {width}, not by m.", (l,), block)
+            elif power:
+                yield Cause("missing-mean" if power > 0 else "mean-twice", "", (l,), block)
+            if abs(k) not in (0, 1) and not width:
+                yield Cause("wrong-scale", f"The factor is {Factor(abs(k))}.", (l,), block)
+            if k < 0:
+                yield Cause("wrong-sign", "", (l,), block)
 
     def _penalty(
-        self, model: Hypothesis, undone: Layout, factors: dict[tuple[int, str], Factor], l: int
+        self, model: Hypothesis, undo: Layout, factors: dict[tuple[int, str], Factor], l: int
     ) -> list[Cause] | None:
         """What is wrong with the penalty in one part; None if nothing known explains it."""
         if not self.penalised:
             return []
         rests = []
         for s in self.penalised:
-            theirs, data = undone(s.parts)[l], model(s.problem, penalised=False)[l]
+            theirs, data = undo(s.parts)[l], model(s.problem, penalised=False)[l]
             for block, at in blocks(l).items():
                 k, power = factors[l, block]
                 data[at] *= k * float(s.problem.m) ** power
@@ -215,31 +198,44 @@ class _Search:
                 k, power = factors[l, [*blocks(l)][-1]]
                 alike = np.isclose(found.k, [k, abs(k)], rtol=1e-4, atol=0).any() and abs(k) != 1
                 shared = found.power in (0, power) and (alike or found.k in (1, np.sign(k)))
-                id = "regularisation-scale" if found.k else "missing-regularisation"
-                scale = Cause(id, f"It is {found} times what it should be." * bool(found.k), (l,))
-                return [Cause(f.id, "", (l,)) for f in structure] + [scale] * (not shared)
+                causes = [Cause(fault.id, "", (l,)) for fault in structure]
+                if not found.k:
+                    causes.append(Cause("missing-regularisation", "", (l,)))
+                elif not shared:
+                    detail = f"It is {found} times what it should be."
+                    causes.append(Cause("regularisation-scale", detail, (l,)))
+                return causes
         return None
 
 
 def _cause(fault: Fault) -> Cause:
-    return Cause(
-        fault.id, fault.detail, fault.layers, "δ" * (fault.step in ("slope", "hidden_delta"))
+    block = "δ" if fault.step in ("slope", "hidden_delta") else ""
+    return Cause(fault.id, fault.detail, fault.layers, block)
+
+
+def _polynomial(weights: Array, layers: tuple[int, ...] | None) -> Fault:
+    terms = [(w, name, *_TERMS[name]) for w, name in zip(weights, _TERMS, strict=True) if w]
+    words = re.sub(r"\b1(?=[az])", "", " + ".join(f"{w:g}{name}" for w, name, *_ in terms))
+    return faults.wrong_slope(
+        lambda z, a: sum(w * z**i * a**j for w, _, i, j in terms),
+        words.replace("+ -", "− "),
+        layers,
     )
 
 
-def _reshaped(parts: Parts, layers: Any, start: int, read: Any, write: Any) -> Parts:
+def _reshaped(layers: tuple[int, ...] | None, start: int, orders: Any, parts: Parts) -> Parts:
     """Each of these layers, or only its weights, read in one order and written in the other."""
     parts = {l: part.copy() for l, part in parts.items()}
     for block in (parts[l][:, start:] for l in layers or parts):
-        block[:] = block.flatten(read).reshape(block.shape, order=write)
+        block[:] = block.flatten(orders[0]).reshape(block.shape, order=orders[1])
     return parts
 
 
-def _reversed(parts: Parts, order: Any) -> Parts:
-    layers = [l for l in parts if l != COST]
-    flat = np.concatenate([parts[l].ravel(order) for l in layers])
-    pieces = np.split(flat, np.cumsum([parts[l].size for l in layers[::-1]]))
-    return {
-        l: x.reshape(parts[l].shape, order=order)
-        for l, x in zip(layers[::-1], pieces, strict=False)
-    }
+def _reversed(order: Any, parts: Parts) -> Parts:
+    """The layers, if they were unrolled from the last to the first."""
+    layers, found = [l for l in parts if l != COST], {}
+    rest = np.concatenate([parts[l].ravel(order) for l in layers])
+    for l in reversed(layers):
+        piece, rest = np.split(rest, [parts[l].size])
+        found[l] = piece.reshape(parts[l].shape, order=order)
+    return found

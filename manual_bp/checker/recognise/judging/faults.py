@@ -136,8 +136,8 @@ def cost_penalty_faults(depth: int) -> Iterator[Fault]:
 def unbracketed_penalty(depth: int) -> Fault:
     """`λ / (2 * m) * sum1 + sum2`"""
     detail = "The sum of squares is added outside the factor λ/2m, even when λ is 0."
-    outside: Step = lambda step, run, Theta, lam: step(Theta, 2.0 * run.m)  # noqa: E731
-    return Fault("regularisation-scale", "penalty", outside, detail, (depth,))
+    fault = Fault("regularisation-scale", "penalty", lambda f, run, T, lam: f(T, 2.0 * run.m))
+    return fault._replace(detail=detail, layers=(depth,))
 
 
 def scopes(layers: tuple[int, ...]) -> list[tuple[int, ...] | None]:

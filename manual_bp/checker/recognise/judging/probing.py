@@ -1,8 +1,4 @@
-"""Trying each way of calling one function, and keeping the one that best fits a known network.
-
-A score is a sum of evidence. What depends only on the forward pass says which network is meant,
-even if the code has a bug; the rest breaks ties.
-"""
+"""Trying each way of calling one function, and keeping the one that best fits a known network."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.linalg import norm
 from numpy.random import Generator
 
@@ -24,17 +19,13 @@ from manual_bp.checker.recognise.exchange import (
     Submission,
     Variant,
 )
-from manual_bp.checker.recognise.judging.comparison import CLOSE, gap, size
-from manual_bp.checker.recognise.judging.faults import LAST_EXAMPLE, output_faults
-from manual_bp.checker.recognise.judging.model import COST, Hypothesis
+from manual_bp.checker.recognise.judging.evidence import EQUAL, PARALLEL, RECOGNISED, Expectation
 from manual_bp.checker.recognise.judging.problems import Shape
 from manual_bp.checker.recognise.judging.subject import Reading, Subject
-from manual_bp.primitives import Array
 
-_FORWARD, _RECOGNISED, _PARALLEL, _EQUAL, _DETAIL = 3, 1, 0.6, 0.2, 0.02  # each outweighs the rest
-_NO_CHANCE = 1e-7  # a single number that agrees this well does not do so by chance
 _PROBES = 4  # with λ = 0; then comes the first again, with λ > 0
 _IF_SLOW = 72  # ways of calling, where each takes thousands of examples
+_NEAR = 0.7  # what lies this near the weights, relatively, is new weights and not a gradient
 NO_GRADIENT = "It returns no gradient. If another function does, check that one."
 
 
@@ -58,17 +49,21 @@ class Calibration:
 
     @property
     def recognised(self) -> bool:
-        return bool(self.score >= _RECOGNISED - _DETAIL)
+        return self.score >= RECOGNISED
 
     def beats(self, other: "Calibration") -> bool:
-        return self.score > other.score + _EQUAL / 2
+        return self.score > other.score + EQUAL / 2
 
 
 class _Match(NamedTuple):
+    reading: Reading
+    variant: Variant
     score: float
     exact: bool
-    variant: Variant
-    reading: Reading
+
+
+_Way = tuple[Candidate, Form]
+_Pair = tuple[_Match, _Match | None]  # a gradient, and its cost
 
 
 def forms(candidate: Candidate, options: Options) -> list[Form]:
@@ -91,84 +86,69 @@ class Probing:
 
     def at(self, shape: Shape) -> Calibration | None:
         """The best way to call it on networks of this shape, if any gives numbers."""
-        sizes, first = shape.sizes(self.rng), self.group[0]
-        variants = [
-            v for v in self.options.allowed(first.units) if sizes[-1] > 1 or "softmax" not in v
+        sizes, allowed = shape.sizes(self.rng), self.options.allowed(self.group[0].units)
+        self.variants = [v for v in allowed if sizes[-1] > 1 or "softmax" not in v]
+        self.probes = [
+            shape.draw(self.rng, allowed[0], sizes, shape.examples(sizes)) for _ in range(_PROBES)
         ]
-        if not variants:
-            return None
-        m = shape.examples(sizes)
-        self.probes = [shape.draw(self.rng, variants[0], sizes, m) for _ in range(_PROBES)]
-        self.probes.append(replace(self.probes[0], lam=1.5 * first.penalised))
-        self.expected: dict[Variant, _Expected] = {}
-        self.variants = variants
+        self.probes.append(replace(self.probes[0], lam=1.5 * self.group[0].penalised))
+        self.expectations: dict[Variant, Expectation] = {}
+        ways = [(c, form) for c in self.group for form in forms(c, self.options)]
         gradients, costs, failure = list[_Match](), list[_Match](), None
-        for candidate in self.group:
-            ways = forms(candidate, self.options)[: _IF_SLOW if shape.m else None]
-            for form, answers in self._attempts(candidate, ways, True):
-                new = self._matches(candidate, form, answers, list(answers[0].gradients) or [""])
-                own = self._matches(candidate, form, answers, list(answers[0].costs), cost=True)
-                gradients, costs, failure = gradients + new, costs + own, answers[0].failure
-                if any(g.exact and (not c or c.exact) for g, c in _paired(new, own)):
-                    break
-            else:
-                continue
-            break
+        for way, answers in self._attempts(ways[: _IF_SLOW if shape.m else None], judged=True):
+            new = self._matches(way, answers, Expectation.of_gradient, answers[0].gradients or [""])
+            own = self._matches(way, answers, Expectation.of_cost, answers[0].costs)
+            gradients, costs, failure = gradients + new, costs + own, answers[0].failure
+            if any(map(_exact, _paired(new, own))):
+                break
         if not gradients:
             return None
         if not costs:
             costs, failure = self._companions(max(gradients, key=lambda g: g.score), failure)
         pairs = sorted(_paired(gradients, costs), key=lambda pair: -_total(pair))
-        if _total(pairs[0]) < _RECOGNISED - _DETAIL:  # then go by the style
-            pairs = [pair for pair in pairs if pair[0].variant == variants[0]]
-        (gradient, cost), score = pairs[0], _total(pairs[0])
-        near = [g for g, c in pairs if _total((g, c)) > score - _PARALLEL]
+        if _total(pairs[0]) < RECOGNISED:  # then go by the style
+            pairs = [pair for pair in pairs if pair[0].variant == self.variants[0]]
+        score, reading = _total(pairs[0]), pairs[0][0].reading
+        near = [g for g, c in pairs if g.reading == reading and _total((g, c)) > score - PARALLEL]
         subjects = [Subject(self.submission, g.reading, c and c.reading) for g, c in pairs]
-        return Calibration(
-            subjects[0],
-            shape,
-            [g.variant for g in near if g.reading == gradient.reading],
-            score,
-            gradient.exact and (not cost or cost.exact),
-            failure,
-            list({id(s.gradient.form): s for s in reversed(subjects) if s.cost}.values()),
-        )
+        rivals = list({id(s.gradient.form): s for s in reversed(subjects) if s.cost}.values())
+        variants = [match.variant for match in near]
+        return Calibration(subjects[0], shape, variants, score, _exact(pairs[0]), failure, rivals)
 
-    def _attempts(
-        self, candidate: Candidate, ways: list[Form], judged: bool
-    ) -> Iterator[tuple[Form, list[Answer]]]:
+    def _attempts(self, ways: list[_Way], judged: bool) -> Iterator[tuple[_Way, list[Answer]]]:
         """Each way of calling that gives numbers, unless an earlier way gave the same."""
-        seen, start = set(), self.probes[0].thetas[0]
-        for form in ways:
+        seen = set()
+        for candidate, form in ways:
             answer = self.submission.run(candidate.index, form, self.probes[0])
-            stopped = answer.failure or answer.misfit
-            if not answer.gradients and stopped:
-                self.fruitless.append(answer)
             if judged:
-                moved = [norm(g[0] - start) / norm(start) for g in answer.gradients.values()]
-                if max(moved) < 0.7 if moved else answer.flaws and not stopped:
-                    raise Unjudged("", Failure("It takes a step, and gives no gradient."))
-                if not (moved or answer.costs or stopped) or "NotImplemented" in str(
-                    answer.failure
-                ):
-                    raise Unjudged("unfinished", Failure(NO_GRADIENT), candidate.name)
+                self._require_backprop(answer, candidate.name)
             last = [layers[-1].tobytes() for layers in answer.gradients.values()]
             mark = (str(answer.costs), *last, *answer.flaws, form.get("penalty"))
-            if (last or not stopped) and mark not in seen:
+            if not last and (answer.failure or answer.misfit):
+                self.fruitless.append(answer)
+            elif mark not in seen:
                 seen.add(mark)
                 rest = [self.submission.run(candidate.index, form, p) for p in self.probes[1:]]
-                yield form, [answer, *rest]
+                yield (candidate, form), [answer, *rest]
 
-    def _matches(
-        self, c: Candidate, form: Form, answers: list[Answer], keys: list[str], cost: bool = False
-    ) -> list[_Match]:
+    def _require_backprop(self, answer: Answer, name: str) -> None:
+        """A function that takes a step of its own is for the earlier stages to judge."""
+        start, ran = self.probes[0].thetas[0], not (answer.failure or answer.misfit)
+        moved = [norm(layers[0] - start) / norm(start) for layers in answer.gradients.values()]
+        if (moved and max(moved) < _NEAR) or (ran and answer.flaws and not moved):
+            raise Unjudged("", Failure("It takes a step."))
+        if (ran and not (moved or answer.costs)) or "NotImplemented" in str(answer.failure):
+            raise Unjudged("unfinished", Failure(NO_GRADIENT), name)
+
+    def _matches(self, way: _Way, answers: list[Answer], score: Any, keys: Any) -> list[_Match]:
         """Of equals, the first in this list wins, so it starts with the last that is returned."""
-        told = bool(self.options.loss or self.options.strict)
-        self.expected = self.expected or {v: _Expected(v, self.probes, told) for v in self.variants}
+        if not self.expectations:
+            told = bool(self.options.loss or self.options.strict)
+            self.expectations = {v: Expectation(v, self.probes, told) for v in self.variants}
         return [
-            _Match(*(e.of_cost if cost else e.of_gradient)(answers, key), v, Reading(c, form, key))
+            _Match(Reading(*way, key), variant, *score(expectation, answers, key))
             for key in reversed(keys)
-            for v, e in self.expected.items()
+            for variant, expectation in self.expectations.items()
         ]
 
     def _companions(
@@ -193,11 +173,11 @@ class Probing:
             ways = forms(candidate, replace(self.options, arguments=None))
             ways.sort(key=lambda form: len(form.items() - usual.items()))
             start = len(self.fruitless)
-            for form, answers in self._attempts(candidate, ways, False):
+            for way, answers in self._attempts([(candidate, form) for form in ways], judged=False):
                 # A neighbour that has a gradient of its own is another solution, not our cost.
                 if named or not (answers[0].gradients and candidate.helper):
-                    new = self._matches(candidate, form, answers, list(answers[0].costs), cost=True)
-                    if like.exact and any(c and c.exact for _, c in _paired([like], new)):
+                    new = self._matches(way, answers, Expectation.of_cost, answers[0].costs)
+                    if any(pair[1] and _exact(pair) for pair in _paired([like], new)):
                         return new, None
                     costs += new
             for answer in self.fruitless[start:][:1] if not candidate.helper else ():
@@ -206,7 +186,7 @@ class Probing:
         return costs, None if costs else failure
 
 
-def _paired(gradients: list[_Match], costs: list[_Match]) -> Iterator[tuple[_Match, _Match | None]]:
+def _paired(gradients: list[_Match], costs: list[_Match]) -> Iterator[_Pair]:
     """Two functions may want their data in different shapes, but must mean the same by it."""
     for g in gradients:
         candidate, form, _ = g.reading
@@ -221,54 +201,9 @@ def _paired(gradients: list[_Match], costs: list[_Match]) -> Iterator[tuple[_Mat
         yield g, max(fitting, key=lambda c: c.score, default=None)
 
 
-def _total(pair: tuple[_Match, _Match | None]) -> float:
-    return round(sum(match.score for match in pair if match), 6)
+def _total(pair: _Pair) -> float:
+    return round(float(sum(match.score for match in pair if match)), 6)
 
 
-class _Expected:
-    """One network's results on the probes. Each method gives a score, and whether all is equal."""
-
-    def __init__(self, variant: Variant, probes: list[Any], loss_is_known: bool) -> None:
-        model = Hypothesis(variant)
-        self.parts = [model(probe) for probe in probes]
-        self.h = model.run.a[model.run.L]
-        # These reach the last layer. Unless the loss is known, the second is the other loss's δ.
-        faults = [LAST_EXAMPLE, *[next(output_faults(variant))] * loss_is_known]
-        lookalikes = [self.parts[0], *(model.plus(fault)(probes[0]) for fault in faults)]
-        self.outlines = [_outlines(parts[max(parts)]) for parts in lookalikes]
-
-    def of_cost(self, answers: list[Answer], key: str) -> tuple[float, bool]:
-        theirs = np.array([answer.costs.get(key, np.nan) for answer in answers])
-        ratios = theirs / [parts[COST].item() for parts in self.parts]
-        equal, plain = abs(ratios - 1) < CLOSE, ratios[:_PROBES]
-        forward = gap(plain / plain[0], 1) < CLOSE / 10 or (abs(ratios - 1) < _NO_CHANCE).any()
-        score = _FORWARD * (forward or equal[:_PROBES].all()) + _EQUAL * equal[0]
-        return score + _DETAIL * (3 * equal[-1] + (theirs[-1] != theirs[0])), equal.all()
-
-    def of_gradient(self, answers: list[Answer], key: str) -> tuple[float, bool]:
-        plain, *_, penalised = every = [answer.gradients.get(key) for answer in answers]
-        if not plain:
-            return -_EQUAL, True
-        gaps = np.array(
-            [
-                [gap(layers[l - 1], parts[l]) if layers else np.inf for l in parts if l != COST]
-                for layers, parts in zip(every, self.parts, strict=True)
-            ]
-        )
-        weights = [(g[:, 1:], self.parts[0][l][:, 1:]) for l, g in enumerate(plain, start=1)]
-        parallel = [gap(a * np.vdot(b, b) / np.vdot(a, b), b) < CLOSE / 3 for a, b in weights]
-        outline = min(min(map(gap, _outlines(plain[-1]), known)) for known in self.outlines)
-        recognised = outline < CLOSE / 3 or any(parallel) or (gaps.max(axis=1) < CLOSE).any()
-        score = _RECOGNISED * recognised + _PARALLEL * np.mean(parallel)
-        score += _FORWARD * (answers[0].h is not None and gap(answers[0].h, self.h) < CLOSE)
-        score += _EQUAL * np.mean(gaps[0] < CLOSE) - _DETAIL / 10 * min(gaps[0].max(), 3)
-        if penalised:
-            added, ours = (penalised[0] - plain[0])[-1, 1:], (self.parts[-1][1] - self.parts[0][1])
-            score += _DETAIL * (added.any() + 2 * (gap(added, ours[-1, 1:]) < CLOSE))
-        broadcasts = "gradient-broadcasts" in answers[0].flaws
-        return score - _DETAIL / 2 * broadcasts, gaps.max() < CLOSE and not broadcasts
-
-
-def _outlines(layer: Array) -> list[Array]:
-    """The last layer's entries, in any order and scale, depend on little but the forward pass."""
-    return [np.sort(abs(part), axis=None) / size(part) for part in (layer, layer[:, 1:])]
+def _exact(pair: _Pair) -> bool:
+    return all(match.exact for match in pair if match)

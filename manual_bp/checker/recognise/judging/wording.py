@@ -33,9 +33,10 @@ def mistakes(causes: list[Cause], depth: int, variant: Variant) -> list[Mistake]
         own = [cause for cause in causes if cause.id == id]
         in_cost = any(cause.layers == (COST,) for cause in own)
         in_gradient = [cause for cause in own if cause.layers not in ((), (COST,))]
-        places = ["the cost"] * in_cost + [_gradient(in_gradient, depth) for _ in in_gradient[:1]]
+        places = ["the cost"] if in_cost else []
+        places += [_gradient(in_gradient, depth)] if in_gradient else []
         detail = " ".join(list(dict.fromkeys(cause.detail for cause in own if cause.detail))[:3])
-        equation = "E3" * (in_cost and not in_gradient)
+        equation = "" if in_gradient or not in_cost else "E3"
         found.append(mistake(id, " and ".join(places), detail, variant, equation))
     return found
 
@@ -44,11 +45,11 @@ def _gradient(causes: list[Cause], depth: int) -> str:
     layers = sorted({l for cause in causes for l in cause.layers or range(1, depth + 1)})
     blocks = {cause.block for cause in causes}
     if "δ" in blocks:
-        return "the gradient" + f", at {', '.join(f'δ^({l})' for l in layers)}" * bool(
-            causes[0].layers
-        )
-    of = f" of {', '.join(f'Θ{l}' for l in layers)}" * (len(layers) < depth)
-    return f"the gradient{of}" + f" ({min(blocks)} only)" * (len(blocks) == 1 and "" not in blocks)
+        deltas = ", ".join(f"δ^({l})" for l in layers)
+        return f"the gradient, at {deltas}" if causes[0].layers else "the gradient"
+    of = f" of {', '.join(f'Θ{l}' for l in layers)}" if len(layers) < depth else ""
+    only = f" ({min(blocks)} only)" if blocks in ({"bias"}, {"weights"}) else ""
+    return f"the gradient{of}{only}"
 
 
 def crash(sample: Sample) -> tuple[str, Failure]:
@@ -65,14 +66,13 @@ def network(survey: Survey) -> list[str]:
     words = [f"{hidden.replace('relu', 'ReLU')} hidden units", f"{output} output"]
     words = [f"{hidden} units"] if hidden == output else words
     words.append("cross-entropy" if loss == "cross_entropy" else "squared error")
-    if shape.fixed:
-        words.append(f"only {dashed(shape.fixed)}" + f" with {shape.m} examples" * bool(shape.m))
-    else:
-        count = "–".join(dict.fromkeys(str(survey.depths[i] - 1) for i in (0, -1)))
-        words.append(f"{count} hidden layer{'s' * (count != '1')}")
-        words += [f"{shape.outputs} output{'s' * (shape.outputs != 1)}"] * bool(shape.outputs)
-    return (
-        words
-        + ["no biases"] * (not shape.biases)
-        + ["no penalty"] * (not survey.candidate.penalised)
-    )
+    count = "–".join(dict.fromkeys(str(survey.depths[i] - 1) for i in (0, -1)))
+    examples = f" with {shape.m} examples" if shape.m else ""
+    said = {
+        f"only {dashed(shape.fixed or ())}{examples}": shape.fixed,
+        f"{count} hidden layer{'' if count == '1' else 's'}": not shape.fixed,
+        f"{shape.outputs} output{'' if shape.outputs == 1 else 's'}": shape.outputs,
+        "no biases": not shape.biases,
+        "no penalty": not survey.candidate.penalised,
+    }
+    return words + [phrase for phrase, applies in said.items() if applies]

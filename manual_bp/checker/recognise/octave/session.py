@@ -17,14 +17,15 @@ from manual_bp.checker.recognise.harness import Harness
 from manual_bp.checker.recognise.octave.style import OctaveNg
 from manual_bp.checker.recognise.octave.syntax import functions
 from manual_bp.checker.recognise.program import Definition, Program
-from manual_bp.checker.running.child import MARK, Child
 from manual_bp.checker.running.source import Source, read_source
 
 _KEYBOARD = ("input", "keyboard", "kbhit", "pause")
 
 
 @contextmanager
-def opened(path: Path, folder: Path, options: Options) -> Iterator[Harness]:
+def octave_file(path: Path, folder: Path, options: Options) -> Iterator[Harness]:
+    from manual_bp.checker.running.child import MARK, Child  # a live object needs no psutil
+
     program = shutil.which("octave-cli") or shutil.which("octave")
     if program is None:
         raise Stopped(
@@ -53,7 +54,7 @@ def opened(path: Path, folder: Path, options: Options) -> Iterator[Harness]:
 class _Session(Harness):
     """Each function gets a file of its own name, which leaves a script's commands unrun."""
 
-    child: Child
+    child: Any
 
     def __init__(self, sources: list[Source], folder: Path, options: Options) -> None:
         self.folder, self.path = folder, sources[0].path

@@ -41,9 +41,9 @@ def translated(expression: str) -> str:
     """One of the expressions of results.py, in Octave."""
     text = re.sub(r"result\[(\d+)\]", lambda m: f"out{int(m[1]) + 1}", expression)
     text = re.sub(r"\[(\d+)\]", lambda m: f"{{{int(m[1]) + 1}}}", text)
-    text = re.sub(r"\[(\d+):(\d+)\]", lambda m: f"({int(m[1]) + 1}:{m[2]})", text)
-    window = lambda m: f"({int(m[1]) + 1}:{m[2]}, {int(m[3]) + 1}:{m[4]})"  # noqa: E731
-    text = re.sub(r"\[(\d+):(\d+), (\d+):(\d+)\]", window, text)
+    text = (
+        re.sub(r"(\d+):", lambda m: f"{int(m[1]) + 1}:", text).replace("[", "(").replace("]", ")")
+    )
     text = re.sub(r"np\.insert\((.*), 0, 0, axis=1\)", r"\1", text)
     text = re.sub(r"np\.ravel\((.*?)\)", r"\1", text)
     text = re.sub(r'(.*)\.reshape\((\d+), (\d+), order="F"\)', r"reshape(\1, \2, \3)", text)

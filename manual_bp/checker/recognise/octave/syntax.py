@@ -27,14 +27,16 @@ class Function(NamedTuple):
 
 def functions(text: str) -> Iterator[Function]:
     """Each function that is not nested in another."""
-    code = _NOT_CODE.sub(lambda found: (" ", "\0")[found[0][0] in "'\""] * len(found[0]), text)
+    code = _NOT_CODE.sub(_blanked, text)
     outline = _without_brackets(code)
     starts, spans, depth, opened = [], [], 0, 0
     for word in _KEYWORD.finditer(outline):
-        starts += [word.start()] * (word[1] == "function")
+        if word[1] == "function":
+            starts.append(word.start())
         opened = word.start() if depth == 0 else opened
         depth += 1 if word[1] else -1
-        spans += [(opened, word.end())] * (depth == 0 and opened in starts)
+        if depth == 0 and opened in starts:
+            spans.append((opened, word.end()))
     if depth or not spans:  # no function ends with `end`, so none is nested
         spans = list(zip(starts, [*starts[1:], len(text)], strict=False))
     for start, end in spans:
@@ -44,9 +46,8 @@ def functions(text: str) -> Iterator[Function]:
             for found in reversed(list(_ASSIGNMENT.finditer(outline, header.end(), end))):
                 at = found.start() + len(found[0].rstrip())
                 line = text.count("\n", 0, found.start(1)) + 1
-                traced = (
-                    f"{traced[:at]}; manual_bp_note({line}, '{found[1]}', {found[1]}){traced[at:]}"
-                )
+                note = f"; manual_bp_note({line}, '{found[1]}', {found[1]})"
+                traced = traced[:at] + note + traced[at:]
             above = "\n" * text.count("\n", 0, start)
             yield Function(
                 name,
@@ -56,6 +57,11 @@ def functions(text: str) -> Iterator[Function]:
                 above + text[start:end],
                 above + traced[start:],
             )
+
+
+def _blanked(found: re.Match[str]) -> str:
+    """Spaces for a comment, and marks for a string."""
+    return ("\0" if found[0][0] in "'\"" else " ") * len(found[0])
 
 
 def _without_brackets(code: str) -> str:

@@ -95,7 +95,7 @@ class Style:
 
     def values(self, form: Form, problem: Problem) -> dict[str, Any]:
         """A fresh value for each role."""
-        return size_values(problem)
+        return size_values(problem.sizes, problem.m)
 
     def lent(self, form: Form, problem: Problem) -> dict[str, Any]:
         """The values of those globals for this problem."""

@@ -43,7 +43,9 @@ class Cs231n(Style):
         reg = problem.lam / problem.m / (1 if form["penalty"] == "half" else 2)
         parameters, net = results.named_parameters(problem, transposed=True), None
         if self.owner:
-            net = self.instance(transcript, size_values(problem) | {"lam": reg}, dtype=np.float64)
+            net = self.instance(
+                transcript, size_values(problem.sizes, problem.m) | {"lam": reg}, dtype=np.float64
+            )
             for key, own in getattr(net, "params", {}).items():
                 if key not in parameters:
                     raise results.Misfit(f"it has a parameter {key!r}, which this network has not")

@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ _NAMES = {
     "keep_prob": r"keep_?probs?",
     "grads": r"grad\w*",
 }
+_USUAL = ("alpha", "params", "X", "y", "lam", "m", "sizes")
 
 
 class DeeplearningAi(Style):
@@ -37,8 +38,8 @@ class DeeplearningAi(Style):
         for function in dict.fromkeys(cached + whole):
             style = cls(program, function)
             style.penalised = "lam" in _roles(function).values()
-            style.promise = 7 + style.penalised - 2 * ("dropout" in function.name)
-            style.promise = style.promise if function in cached else 1
+            later = style.penalised - 2 * ("dropout" in function.name)
+            style.promise = 7 + later if function in cached else 1
             yield style
 
     def conventions(self) -> dict[str, dict[str, str]]:
@@ -58,9 +59,8 @@ class DeeplearningAi(Style):
         rows, answer = form["inputs"] == "rows", transcript.answer
         X, Y = (problem.inputs(), problem.Y) if rows else (problem.inputs().T, problem.Y.T)
         parameters = results.named_parameters(problem, rows, form["letter"])
-        parameters |= {
-            k: b.ravel() for k, b in parameters.items() if "b" in k and form["biases"] == "flat"
-        }
+        if form["biases"] == "flat":
+            parameters |= {key: b.ravel() for key, b in parameters.items() if "b" in key}
         plain = {"lam": problem.lam, "m": problem.m, "keep_prob": 1.0, "sizes": [*problem.sizes]}
         values = {role: (value, repr(value)) for role, value in plain.items()} | {
             "activation": transcript.give("", problem.variant[0]),
@@ -75,10 +75,9 @@ class DeeplearningAi(Style):
             answer.h = np.array(values["AL"][0]) if rows else np.array(values["AL"][0]).T
             for function in _functions(self.program, "cost|loss", "AL", "y"):
                 # A cost without λ stands for the whole cost only where λ is 0.
-                name, applies = f"J_{function.name}", "lam" in _roles(function).values()
-                if form.get("cost", name).partition("[")[0] == name and applies >= bool(
-                    problem.lam
-                ):
+                applies = "lam" in _roles(function).values() or not problem.lam
+                name = f"J_{function.name}"
+                if applies and form.get("cost", name).partition("[")[0] == name:
                     try:
                         self._run(name, function, values, transcript)
                     except Exception as error:  # the gradient can do without it
@@ -112,23 +111,23 @@ class DeeplearningAi(Style):
     def _update(self, values: dict[str, Given], keys: dict[str, str]) -> dict[str, str]:
         """The flaws of the file's own update or, if it has none, of the course's."""
         before, grads, record = values["params"][0], values["grads"][0], Transcript(written=True)
-        slopes = {name: keys[name.lower()] for name in before}
-        if updates := _functions(self.program, "", "params", "grads", "alpha", skip="check|test"):
-            mine = copy.deepcopy(before), "{k: v.copy() for k, v in parameters.items()}"
-            values = values | {"params": mine, "alpha": record.give("", LEARNING_RATE)}
-            parts = [*self._run("new", updates[-1], values | {"lam": (0.0, "0.0")}, record), mine]
-            after, text = next(part for part in parts if isinstance(part[0], dict))
-        else:
-            after = {name: before[name] - grads[key] for name, key in slopes.items()}
+        after = copy.deepcopy(before)
+        own = _functions(self.program, "update|step|descen", "params", "grads")
+        if own := own or _functions(self.program, "", "params", "grads", "alpha"):
+            mine = after, "new"
+            record.say("new = {key: value.copy() for key, value in parameters.items()}")
+            given = values | {"params": mine, "alpha": record.give("", LEARNING_RATE)}
+            parts = self._run("result", own[-1], given | {"lam": (0.0, "0.0")}, record)
+            after, text = next(part for part in [*parts, mine] if isinstance(part[0], dict))
         flaws = {}
-        for name, key in slopes.items():
-            if flaw := results.flaw_of_update(before[name], after[name], grads[key]):
-                flaws[flaw] = f"assert np.shape(grads[{key!r}]) == parameters[{name!r}].shape"
-                if flaw != "gradient-broadcasts":
-                    test = (
-                        f"assert np.vdot(parameters[{name!r}] - {text}[{name!r}], grads[{key!r}])"
-                    )
-                    flaws[flaw] = f"{record.answer.script[0]}\n{test} > 0" * (text != mine[1])
+        for name, value in before.items():
+            grad, its = grads[keys[name.lower()]], f"grads[{keys[name.lower()]!r}]"
+            flaw = results.flaw_of_update(value, after[name] if own else value - grad, grad)
+            if flaw == "gradient-broadcasts":
+                flaws[flaw] = f"assert np.shape({its}) == parameters[{name!r}].shape"
+            elif flaw:
+                test = f"assert np.vdot(parameters[{name!r}] - {text}[{name!r}], {its}) > 0"
+                flaws[flaw] = "\n".join([*record.answer.script, test])
         return flaws
 
 
@@ -141,29 +140,26 @@ def _cache_and_output(parts: list[Given], Y: Any) -> dict[str, Given]:
     return {"cache": (cache, text)} | ({"AL": outputs[0]} if outputs else {})
 
 
-@cache
+@lru_cache
 def _roles(function: Definition) -> dict[str, str]:
     """The role of each argument to pass; "" for a required one that is not understood."""
     found = {}
     for position, name in enumerate(function.parameters):
         roles = [role for role, words in _NAMES.items() if re.fullmatch(words, name.lower())]
-        roles += [
-            r for r in ("alpha", "params", "X", "y", "lam", "m", "sizes") if r in roles_of(name)
-        ]
+        roles += [role for role in _USUAL if role in roles_of(name)]
         if roles or position < function.required:
-            found[name] = roles[0] if roles else "activation" * ("activ" in name)
+            found[name] = roles[0] if roles else "activation" if "activ" in name else ""
     return found
 
 
-def _functions(
-    program: Program, words: str, *needed: str, skip: str = "check|test|numer|descent"
-) -> list[Definition]:
+def _functions(program: Program, words: str, *needed: str) -> list[Definition]:
+    """Those with such a name and these roles. Only an update may take a learning rate."""
     return [
         function
         for function in program.definitions.values()
         if re.search(words, function.name, re.IGNORECASE)
-        and not (function.methods or re.search(skip, function.name, re.IGNORECASE))
+        and not (function.methods or re.search("check|test|numer", function.name, re.IGNORECASE))
         and set(needed) <= set(roles := _roles(function).values())
         and all(roles)
-        and ("alpha" in roles) == ("alpha" in needed)
+        and ("alpha" not in roles or "grads" in needed)
     ]

@@ -110,7 +110,11 @@ class Ng(Style):
         if form["arrays"] == "matrix":
             values = {k: np.asmatrix(v) if np.ndim(v) == 2 else v for k, v in values.items()}
         values["params"] = self.parameters(form, problem)
-        values |= size_values(problem) | {"lam": problem.lam, "alpha": LEARNING_RATE, "flag": True}
+        values |= size_values(problem.sizes, problem.m) | {
+            "lam": problem.lam,
+            "alpha": LEARNING_RATE,
+            "flag": True,
+        }
         return values | {"inputs": values["inputs"] + ("counted" in form["inputs"])}
 
     def parameters(self, form: Form, problem: Problem) -> Any:

@@ -1,5 +1,6 @@
 """Michael Nielsen's book: a class with `weights`, `biases` and `backprop(x, y)` for one example."""
 
+import copy
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,7 +31,8 @@ class Nielsen(Style):
                 style = cls(program, method, owner)
                 style.sure = bool(re.search("back|grad", method.name, re.IGNORECASE))
                 style.promise = 7 if re.match("_*back_?prop", method.name, re.IGNORECASE) else 1
-                if style.sure or "X" in roles_of(method.parameters[0]) or "zip" in method.words:
+                # Under any other name it must look as if it takes one example, and nothing else.
+                if style.sure or (method.parameters[0] != "X" and len(method.parameters) == 2):
                     yield style
 
     def conventions(self) -> dict[str, dict[str, str]]:
@@ -43,10 +45,7 @@ class Nielsen(Style):
     @cached_property
     def lists(self) -> dict[str, str]:
         """The attribute that holds each of _LISTS, told by its shapes."""
-        sizes = Problem(
-            [np.ones((4, 6)), np.ones((3, 5))], np.ones((1, 5)), np.ones(3), 0, ("",) * 3
-        )
-        net = self.instance(Transcript(written=False), size_values(sizes))
+        net = self.instance(Transcript(written=False), size_values((5, 4, 3), 1))
         found = {k: v for k, v in vars(net).items() if isinstance(v, list) and len(v) == 2}
         names = sorted(found, key=lambda k: (not re.match("_*[wb]", k), not np.any(found[k][0])))
         shapes = {name: [getattr(x, "shape", None) for x in found[name]] for name in names[::-1]}
@@ -57,7 +56,7 @@ class Nielsen(Style):
         weights, biases = self.lists.get("weights"), self.lists.get(form["vectors"], "")
         if not weights or (not biases if problem.biases else len(self.lists) > 1):
             raise LookupError("The class has no such lists.")
-        net = self.instance(transcript, size_values(problem))
+        net = self.instance(transcript, size_values(problem.sizes, problem.m))
         own = {weights: [theta[:, 1:].copy() for theta in problem.thetas]}
         own |= {biases: [t[:, 0].reshape(shape).copy() for t in problem.thetas]} if biases else {}
         for name, arrays in own.items():
@@ -75,37 +74,33 @@ class Nielsen(Style):
             answer.costs[J] = float(np.mean(list(map(net.cost.fn, outputs, targets))))
 
         transcript.say(f"nablas = [net.{self.function.name}(x, y) for x, y in zip(xs, ys)]")
-        each, layers = [], range(len(problem.thetas))
+        names, each = form["result"] if biases else "w", []
         for result in map(getattr(net, self.function.name), xs, ys):
             if result is None:
                 return
-            b, w = (
-                (result if form["result"] == "b, w" else result[::-1]) if biases else [result] * 2
-            )
-            each.append([results.joined(b[l], w[l], problem, l + 1) for l in layers])
-            for l in layers if biases else ():
-                if np.broadcast(b[l], own[biases][l]).size > len(w[l]):
-                    test = f"assert nablas[0][{form['result'].index('b') // 3}][{l}].shape == "
-                    answer.flaws["gradient-broadcasts"] = f"{test}{own[biases][l].shape}"
+            b, w = result[:: 1 if names == "b, w" else -1] if biases else (result, result)
+            each.append([results.joined(b[l], w[l], problem, l + 1) for l in range(len(w))])
+        bias = "b[{0}]" if biases else "0 * w[{0}][:, 0]"
+        text = f"np.mean([np.c_[{bias}, w[{{0}}]] for {names} in nablas], axis=0)"
+        layers = range(len(problem.thetas))
         grads = answer.gradients["nablas"] = [np.mean([g[l] for g in each], axis=0) for l in layers]
-        bias, each_is = ("b[{}]", form["result"]) if biases else ("0 * w[{}][:, 0]", "w")
-        text = f"np.mean([np.c_[{bias}, w[{{}}]] for {each_is} in nablas], axis=0)"
-        answer.layers["nablas"] = [text.format(l, l) for l in layers]
+        answer.layers["nablas"] = list(map(text.format, layers))
+        for l, own_biases in enumerate(own.get(biases, ())):
+            if np.broadcast(b[l], own_biases).size > own_biases.size:
+                test = f"assert all(b[{l}].shape == {own_biases.shape} for {names} in nablas)"
+                answer.flaws["gradient-broadcasts"] = test
         with suppress(Exception):  # how to call the update is only a guess
-            self._update(net, own, list(zip(xs, ys, strict=True)))
-            for (name, before), at in zip(own.items(), (slice(1, None), slice(1)), strict=False):
-                after = zip(
-                    before, getattr(net, name), (grad[:, at] for grad in grads), strict=True
-                )
-                flaws = filter(None, (results.flaw_of_update(*layer) for layer in after))
-                answer.flaws = dict.fromkeys(flaws, "") | answer.flaws
+            for flaw in self._update(net, own, list(zip(xs, ys, strict=True)), grads):
+                answer.flaws.setdefault(flaw, "")
 
-    def _update(self, net: Any, own: dict[str, Any], batch: list[Any]) -> None:
-        """`update_mini_batch(batch, eta, lmbda, n)`, on copies of the parameters."""
+    def _update(self, net: Any, own: dict[str, Any], batch: Any, grads: Any) -> Iterator[str]:
+        """The flaws of `update_mini_batch(batch, eta, lmbda, n)`, on copies of the parameters."""
         assert self.owner
         known = {"alpha": LEARNING_RATE, "lam": 0.0, "inputs": len(batch), "m": len(batch)}
-        method = next(m for m in self.owner.methods.values() if re.match("_*update.*batch", m.name))
-        rest = [next(known[r] for r in known if r in roles_of(n)) for n in method.parameters[1:]]
-        for name, arrays in own.items():
-            setattr(net, name, [array.copy() for array in arrays])
-        getattr(net, method.name)(batch, *rest)
+        [method, *_] = [m for m in self.owner.methods.values() if re.search("upd.*batch", m.name)]
+        rest = [[known[r] for r in known if r in roles_of(name)] for name in method.parameters[1:]]
+        vars(net).update(copy.deepcopy(own))
+        getattr(net, method.name)(batch, *(values[0] for values in rest))
+        for name, columns in zip(own, (slice(1, None), slice(1)), strict=False):
+            slopes = [grad[:, columns] for grad in grads]
+            yield from filter(None, map(results.flaw_of_update, own[name], vars(net)[name], slopes))

@@ -6,7 +6,6 @@ from functools import cache
 from itertools import combinations
 from typing import Any
 
-from manual_bp.checker.recognise.exchange import Problem
 from manual_bp.checker.recognise.program import Definition
 
 _COUNT = r"((n|num|no|nb|number)(of)?)"
@@ -53,10 +52,10 @@ def roles_of(name: str) -> list[str]:
     return [role for role, pattern in _PATTERNS.items() if re.fullmatch(pattern, plain)]
 
 
-def size_values(problem: Problem) -> dict[str, Any]:
+def size_values(sizes: Sequence[int], m: int) -> dict[str, Any]:
     """The value of each role that has only one way to be written."""
-    s = list(problem.sizes)
-    return dict(zip(SIZE_ROLES, (s[0], s[1], s[1:-1], s[-1], s, len(s), problem.m), strict=True))
+    s = list(sizes)
+    return dict(zip(SIZE_ROLES, (s[0], s[1], s[1:-1], s[-1], s, len(s), m), strict=True))
 
 
 def by_name(definition: Definition, known: Sequence[str]) -> dict[str, str] | None:

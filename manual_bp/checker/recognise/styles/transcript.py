@@ -24,7 +24,8 @@ class Transcript:
         self._watched: list[tuple[str, Any, Any]] = []
 
     def say(self, line: str) -> None:
-        self.answer.script += [line] * self.written
+        if self.written:
+            self.answer.script.append(line)
 
     def let(self, name: str, value: Any) -> Any:
         if self.written:
@@ -62,7 +63,7 @@ class Transcript:
         if type(value) is np.ndarray and value.size > SPARSE > np.count_nonzero(value):
             at = np.flatnonzero(value)
             entries = f"{name}.flat[{at.tolist()}] = {value.flat[at].tolist()}"
-            return f"{name} = np.zeros({value.shape})\n{entries}"
+            return f"{name} = np.zeros({value.shape}, {value.dtype.name!r})\n{entries}"
         return f"{name} = {self.literal(value)}"
 
     def literal(self, value: Any) -> str:
