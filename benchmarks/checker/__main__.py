@@ -16,6 +16,7 @@ import manual_bp as mb
 from benchmarks.checker.cases import cases, harness
 from benchmarks.checker.templates import TEMPLATES
 from manual_bp.checker.options import Options
+from manual_bp.checker.recognise import judge
 from manual_bp.checker.recognise.judging.calibration import calibrate
 from manual_bp.checker.recognise.judging.model import COST
 from manual_bp.checker.recognise.judging.survey import Survey
@@ -63,7 +64,11 @@ def faults():
     with TemporaryDirectory() as scratch, progress_bar() as bar:
         for case in bar.track(every, description="Checking"):
             path = case.write(Path(scratch))
-            report, faulty = mb.check(path), bool(case.planted)
+            faulty = bool(case.planted)
+            with TemporaryDirectory() as folder, _opened(path, Path(folder)) as submission:
+                report = judge(submission, path.name, Options())
+                functions = as_functions(submission)
+                objecting = [name for name, objects in PEERS.items() if objects(*functions)]
             named = {mistake.id for mistake in report.mistakes}
             ours["faulty" if faulty else "right"] += 1
             ours["two"] += len(case.planted) == 2
@@ -75,9 +80,6 @@ def faults():
                 continue
             compared[faulty] += 1
             theirs["manual-bp check", faulty] += report.verdict != "correct"
-            with TemporaryDirectory() as folder, _opened(path, Path(folder)) as submission:
-                functions = as_functions(submission)
-                objecting = [name for name, objects in PEERS.items() if objects(*functions)]
             theirs.update((name, faulty) for name in objecting)
             if faulty and not objecting:
                 unseen.append(f"{' + '.join(sorted(case.planted))} ({case.style})")
@@ -102,11 +104,6 @@ def timing():
     print("| Whole command | Seconds |\n| --- | --- |")
     for path in sorted(filter(Path.is_file, EXAMPLES.iterdir())):
         print(f"| {path.name} | {statistics.median(_seconds(path) for _ in range(5)):.1f} |")
-    with TemporaryDirectory() as scratch:
-        every = [case for style in TEMPLATES for case in cases(style, 2, 20, 1, 10)]
-        for i, case in enumerate(every[:200]):
-            case.write(Path(scratch), f"student{i}")
-        print(f"| a folder of 200 | {_seconds(scratch):.0f} |")
 
 
 def _seconds(path):
