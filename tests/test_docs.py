@@ -30,6 +30,9 @@ def test_examples(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    for optional, pattern in {"jax": "import jax|autodiff", "torch": "import torch"}.items():
+        if any(re.search(pattern, block) for _, block in blocks):
+            pytest.importorskip(optional)
     for number, (language, block) in enumerate(blocks):
         if language == "python":
             (script := tmp_path / f"block_{number}.py").write_text(block, encoding="utf-8")

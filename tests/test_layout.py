@@ -3,7 +3,7 @@
 import ast
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -60,6 +60,12 @@ def test_a_feature_uses_another_only_through_its_init():
         if rank(user) == rank(used) == 2 and rest and is_module(used, rest[0])
     ]
     assert inside == []
+
+
+def test_no_two_public_classes_share_a_name():
+    trees = [ast.parse(file.read_text(encoding="utf-8")) for file in PACKAGE.rglob("*.py")]
+    names = Counter(node.name for t in trees for node in t.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
 
 
 def test_the_core_imports_only_numpy():

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from manual_bp.checker.options import Options
 from manual_bp.checker.recognise import Submission, judge
 from manual_bp.checker.recognise.exchange import Failure, Stopped
-from manual_bp.checker.report import Report
+from manual_bp.checker.report import FaultyLine, Report
 from manual_bp.checker.running.source import read_source
 
 _NOT_CALLED = "No function could be called as asked. See --function, --arguments and --adapter."
@@ -130,5 +130,5 @@ def _with_lines(known: Report, found: Report | None) -> Report:
     if found is None or not found.lines:
         return known
     fields = ("where", "source", "lines", "fix", "mended")
-    faults = [replace(fault, numbers={}, mistake="") for fault in found.faults]
+    faults = [FaultyLine(fault.where, fault.text, fault.weights) for fault in found.faults]
     return replace(known, faults=faults, **{name: getattr(found, name) for name in fields})

@@ -57,7 +57,7 @@ def trial(
     with suppress(Exception):  # an edit can make nonsense
         if not before or may_help(watched(before.number + 1), before):
             run = watched(STEPS)
-            if run.groups and run.trains >= examined.run.trains:
+            if run.groups:
                 return judge(run, program.seed + 1)
     return Judgement("undecided")
 

@@ -10,6 +10,7 @@ from typing import Any
 from manual_bp.checker.feeding.data import setting
 from manual_bp.checker.feeding.roles import role, stage
 
+_OURS = ("X", "y", "k", "net", "rows", "tokens", "labels", "hot")
 PACKINGS = ("", "list(zip(X, y))", "(X, y)")  # how one argument may hold both
 
 
@@ -88,7 +89,7 @@ def lines(plan: list[Callee], start: str, packing: str, n: int, K: int) -> list[
             arguments.append(
                 value if parameter.default is parameter.empty else f"{parameter.name}={value}"
             )
-        results = [f"{r}_" if r in ("X", "y", "k", "net") else _plainly(r) for r in callee.returns]
+        results = [f"{r}_" if r in _OURS else _plainly(r) for r in callee.returns]
         targets = ["result", *[", ".join(results)] * bool(results)]
         written.append(f"{' = '.join(targets)} = {callee.name}({', '.join(arguments)})")
         bound |= {"result", *results}

@@ -73,7 +73,7 @@ def _for_absent_data(program: Program, sizes: list[tuple[int, int]]) -> Iterator
 
     def feed(data: Examples) -> Feed:
         values = {"X": data.layout.X, "data": data.layout.X, "y": data.y, "count": "len(rows)"}
-        given = "".join(f"{name} = {values[r]}\n" for name, r in lost.items())
+        given = f"{', '.join(lost)}, = {', '.join(values[r] for r in lost.values())},"
         return Feed(data.text + given, "", frozenset(lost), f"it is, on {data.words}")
 
     if "y" in lost.values():

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from manual_bp.checker.judging.losses import Loss
-from manual_bp.checker.judging.step import Block, Step
+from manual_bp.checker.judging.step import Step, WeightBlock
 from manual_bp.checker.judging.updates import Update
 from manual_bp.gradcheck import Estimate, Node, Replay, Values, agrees, common_factor, in_order
 from manual_bp.primitives import Array
@@ -43,10 +43,10 @@ class Match:
 
     loss: Loss
     factor: float | None
-    statuses: dict[Block, Status]
-    factors: dict[Block, float | None]
+    statuses: dict[WeightBlock, Status]
+    factors: dict[WeightBlock, float | None]
 
-    def having(self, *statuses: Status) -> list[Block]:
+    def having(self, *statuses: Status) -> list[WeightBlock]:
         return [block for block, status in self.statuses.items() if status in statuses]
 
     @property
@@ -83,7 +83,7 @@ class Comparison:
         return {weight: point[weight] for weight in self.step.weights}
 
     @cached_property
-    def slopes(self) -> dict[Block, Array]:
+    def slopes(self) -> dict[WeightBlock, Array]:
         """For each block: the slope and its error bound, by point and by loss."""
         step, losses = self.step, self.step.losses
         needed = step.replay.ancestors(node for loss in losses for node in loss.outputs)
@@ -92,7 +92,7 @@ class Comparison:
         def measure(values: Values) -> Array:
             return np.array([loss.function(values) for loss in losses])
 
-        def along(block: Block) -> Iterator[Estimate]:
+        def along(block: WeightBlock) -> Iterator[Estimate]:
             for point, (direction, _) in zip(self.points, self.directions[block], strict=True):
                 size = np.sqrt(np.mean(np.concatenate([point[n] for n in direction], None) ** 2))
                 scale = min(max(size, 1e-3), 1)
@@ -147,18 +147,18 @@ class Comparison:
                 claims.append(self.slopes[block][0, i, k])
         return bool(common_factor(claims, Estimate(*np.transpose(slopes)), MISTAKE))
 
-    def is_level(self, blocks: list[Block]) -> bool:
+    def is_level(self, blocks: list[WeightBlock]) -> bool:
         """Whether some of these blocks move no loss at all."""
         return any(not np.nan_to_num(self.slopes[block][0]).any() for block in blocks)
 
-    def not_shrinking(self) -> list[Block]:
+    def not_shrinking(self) -> list[WeightBlock]:
         """The blocks whose decay does not point towards zero, as that of any penalty does."""
         step, plain = self.step, self.points[0]
         if not step.penalties:
             return []
         point = step.replayed(step.plain_calls).run(self.given(plain))
 
-        def shrinks(block: Block) -> bool:
+        def shrinks(block: WeightBlock) -> bool:
             changes = [step.changes[update] for update in block.updates]
             decay = np.concatenate([point[change] - plain[change] for change in changes], None)
             weights = np.concatenate([point[update.old] for update in block.updates], None)
@@ -186,7 +186,9 @@ class Comparison:
         factor = np.prod([a.value if type(a) is Node else a for a in shrink])
         return point[self.step.changes[update]] + (factor - 1) * np.asarray(point[update.old])
 
-    def _claims(self, block: Block, points: list[Values], change: Callable[..., Any]) -> Array:
+    def _claims(
+        self, block: WeightBlock, points: list[Values], change: Callable[..., Any]
+    ) -> Array:
         """At each point, the block's change along its direction, and the size of that change."""
         rows = []
         for point, (_, parts) in zip(points, self.directions[block], strict=True):
@@ -194,12 +196,12 @@ class Comparison:
             rows.append((changes @ np.concatenate(parts, None), np.linalg.norm(changes)))
         return np.array(rows).T
 
-    def _match(self, k: int, claims: dict[Block, Array]) -> Match:
-        def within(block: Block, factor: float, tolerance: float) -> Estimate:
+    def _match(self, k: int, claims: dict[WeightBlock, Array]) -> Match:
+        def within(block: WeightBlock, factor: float, tolerance: float) -> Estimate:
             value, error = self.slopes[block][:, :, k]
             return Estimate(value, error + tolerance * claims[block][1] / abs(factor))
 
-        def own_factor(block: Block) -> float | None:
+        def own_factor(block: WeightBlock) -> float | None:
             value, claim = self.slopes[block][0, :, k], claims[block][0]
             if not sharp[block].any():
                 return None
@@ -212,7 +214,7 @@ class Comparison:
                 factor if agrees(claim / factor, within(block, factor, MISTAKE)) else None
             )
 
-        def status(block: Block, factor: float | None) -> Status:
+        def status(block: WeightBlock, factor: float | None) -> Status:
             if factor and agrees(claims[block][0] / factor, within(block, factor, 3 * TOLERANCE)):
                 return Status.RIGHT if sharp[block].any() else Status.UNSEEN
             if not sharp[block].any() and not (factor and claims[block][0].any()):
@@ -238,7 +240,7 @@ class Comparison:
         statuses = trials[best] if best else {block: status(block, None) for block in claims}
         return Match(self.step.losses[k], best, statuses, factors)
 
-    def _is_rescaled(self, block: Block) -> bool:
+    def _is_rescaled(self, block: WeightBlock) -> bool:
         changes = [self.step.changes[update] for update in block.updates]
         return not self.step.rescaled.isdisjoint(self.step.replay.ancestors(changes))
 

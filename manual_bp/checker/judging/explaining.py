@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from manual_bp.checker.judging.comparing import Comparison, Match, Status
-from manual_bp.checker.judging.step import Block, Step
+from manual_bp.checker.judging.step import Step, WeightBlock
 from manual_bp.checker.judging.structure import Finding
 from manual_bp.gradcheck import (
     ENTRY_BITS,
@@ -73,7 +73,7 @@ class _Explainer:
     def scaled_blocks(self) -> Iterator[Finding]:
         """Those with a factor of their own. The fault lies where their path leaves the others'."""
         step, match = self.step, self.match
-        by_ratio: dict[float, list[Block]] = {}
+        by_ratio: dict[float, list[WeightBlock]] = {}
         for block in match.having(Status.SCALED):
             ratio = (match.factors[block] or 0) / (match.factor or 1)
             by_ratio.setdefault(float(f"{ratio:.3g}"), []).append(block)
@@ -92,10 +92,10 @@ class _Explainer:
                 f"The step is {ratio:g} times what it would be with the factor of {others}.",
             )
 
-    def _feeding(self, *blocks: Block) -> set[Node]:
+    def _feeding(self, *blocks: WeightBlock) -> set[Node]:
         return self.step.replay.ancestors(self.step.changes[u] for b in blocks for u in b.updates)
 
-    def _divergence(self, block: Block) -> Divergence:
+    def _divergence(self, block: WeightBlock) -> Divergence:
         some = block.updates[:: max(1, len(block.updates) // _MOST_UPDATES)]
         found = [self.locator.divergence(self.step.changes[update]) for update in some]
         return min(found, key=lambda each: (each.wrong.kind == "change", each.wrong.index))
@@ -112,7 +112,7 @@ class _Explainer:
         finding.wrong = f"{_called(right)} is the slope in {_called(of)}, but is used as a later δ."
         return True
 
-    def _finding(self, divergence: Divergence, block: Block) -> Finding:
+    def _finding(self, divergence: Divergence, block: WeightBlock) -> Finding:
         step, (wrong, right, of, suspects) = self.step, divergence
         # A line that computes only what right blocks rest on is unlikely to be at fault.
         doubted = {node.site for node in step.feeding - self.sound} | set(suspects[:_NEXT])
@@ -161,7 +161,7 @@ class _Explainer:
         elif sent_back:
             finding.if_wrong_delta = "raw-error-sent-back"
 
-    def _where_a_bias_parts(self, block: Block) -> list[Site]:
+    def _where_a_bias_parts(self, block: WeightBlock) -> list[Site]:
         """A bias's gradient is a sum of δs. If the δs are right, it took the wrong ones."""
         step = self.step
         own = in_order(self._feeding(block) & step.backward - self.sound)

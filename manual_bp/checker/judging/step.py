@@ -37,7 +37,7 @@ _CLIPS = {"clip", "minimum", "maximum", "min", "max"}
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class WeightBlock:
     """Weights that are judged together: an array, or the single numbers of one layer."""
 
     name: str
@@ -110,6 +110,12 @@ class Step:
         return sum(block.size for block in self.blocks)
 
     @property
+    def repeats_itself(self) -> bool:
+        """Whether most of its errors recur, as when a whole training run is taken for one step."""
+        distinct = {(error.site, np.asarray(error.value).tobytes()) for error in self.seeds}
+        return len(distinct) < len(self.seeds) / 2
+
+    @property
     def task(self) -> set[str]:
         """The names of the outputs and targets that meet."""
         return {unmoved(p).name for error in self.seeds if has_target(error) for p in error.parents}
@@ -148,7 +154,7 @@ class Step:
         return {n for n in single if n.index < last}
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[WeightBlock]:
         """From the output's end of the network to the input's."""
         by_site: dict[Site, list[Update]] = defaultdict(list)
         for update in self.updates:
@@ -163,11 +169,11 @@ class Step:
         kept = [group[0].place if len(group) == 1 else "" for group in ordered]
         names = [k if k and names.count(n) > 1 else n for n, k in zip(names, kept, strict=True)]
         numbered = (_numbered(names, i) for i in range(len(names)))
-        return [Block(n, g, self._layer(g[0])) for n, g in zip(numbered, ordered, strict=True)][
-            ::-1
-        ]
+        return [
+            WeightBlock(n, g, self._layer(g[0])) for n, g in zip(numbered, ordered, strict=True)
+        ][::-1]
 
-    def direction(self, block: Block, rng: np.random.Generator) -> tuple[Values, list[Any]]:
+    def direction(self, block: WeightBlock, rng: np.random.Generator) -> tuple[Values, list[Any]]:
         """A random direction in the block: by the nodes that hold it, and by its updates."""
         by_node: Values = {}
         by_update = []

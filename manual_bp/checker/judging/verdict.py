@@ -97,9 +97,9 @@ def judge(run: Run, seed: int) -> Judgement:
 def may_help(run: Run, before: Judgement) -> bool:
     """A quick look at an edited run. It has the same forward pass, so the old slopes serve."""
     steps, now = Steps(run.tape.nodes, run.groups), before.match
-    if before.number >= len(steps):
-        return False
-    if before.structural or not (before.comparison and now) or before.comparison.step.carries_state:
+    if before.structural or before.number >= len(steps):
+        return bool(before.structural and len(steps))
+    if not (before.comparison and now) or before.comparison.step.carries_state:
         return True
     matches = before.comparison.matches_of(steps[before.number])
     return any(

@@ -4,6 +4,7 @@ An edit must leave the forward pass and the targets alone, keep every weight lea
 loss that the right blocks descend.
 """
 
+import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -112,6 +113,8 @@ def _candidates(judgement: Judgement, sources: Edits) -> Iterator[Edit]:
             suspect = Suspect(
                 files[name], statement, step.forward, step.backward, step.weights | step.applied
             )
+            if rank and isinstance(statement, ast.Return):  # a helper with a usual formula
+                rank += 2
             for edit in expression_edits(suspect):
                 answers = edit.mistake == finding.mistake or (edit.mistake, finding.mistake) == (
                     "sign",
@@ -135,6 +138,8 @@ def _keeps_the_task(before: Judgement, after: Judgement) -> bool:
     if not (after.step and after.match):
         return False
     if after.step.learning < before.step.learning or after.step.task != before.step.task:
+        return False
+    if after.step.repeats_itself > before.step.repeats_itself:
         return False
     if before.match and before.match.having(Status.RIGHT) and not before.match.loss.is_own:
         return after.match.loss.kind == before.match.loss.kind or after.descends_its_own
