@@ -243,12 +243,13 @@ def _show_class(marks: "list[Mark]", points: float) -> None:
     )
     for mark in marks:
         report, score = mark.report, mark.score(points)
+        notes = mark.review if score is None else f"{summary(report)} {mark.review}"
         table.add_row(
             plain(mark.student.name),
             "?" if score is None else f"{score:g}",
             verdict(report),
             plain(mark.short(report.file) if mark.judged else ""),
-            plain(" ".join(f"{summary(report)} {mark.review}".split())),
+            plain(" ".join(notes.split())),
         )
     with console.capture() as shown:
         console.print(table)

@@ -49,6 +49,11 @@ class Judged(NamedTuple):
     def decided(self) -> bool:
         return self.report.verdict in _DECIDED
 
+    @property
+    def may_hold_backprop(self) -> bool:
+        """False if the checker found nothing in it to run."""
+        return self.report.verdict != "error" or bool(self.report.function or self.report.where)
+
 
 @dataclass
 class Mark:
@@ -114,17 +119,19 @@ class Mark:
         report = other.report
         if other.decided:
             return credit(report) != credit(counted)
-        if report.verdict in (counted.verdict, "unfinished") or not other.code.likely:
+        if report.verdict in (counted.verdict, "unfinished") or not other.may_hold_backprop:
             return False
         is_helper = any(other.module in one.code.uses for one in self.judged)
-        return not is_helper and bool(report.function or report.where)
+        is_caller = any(one.module in other.code.uses for one in self.judged if one.decided)
+        return not (is_helper or is_caller) and (
+            other.code.likely or counted.verdict == "unfinished"
+        )
 
 
 def _merit(one: Judged) -> tuple[bool, float, bool, bool, int]:
     report = one.report
     closeness = -_CLOSEST_FIRST.index(report.verdict)
-    holds_backprop = bool(report.function or report.where) or report.verdict != "error"
-    return one.decided, credit(report) or 0, one.code.likely, holds_backprop, closeness
+    return one.decided, credit(report) or 0, one.code.likely, one.may_hold_backprop, closeness
 
 
 def _named(report: Report) -> str:

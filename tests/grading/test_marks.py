@@ -68,6 +68,8 @@ def mark(lay_out, tmp_path_factory, monkeypatch):
         ({"ex4.py": likely("unfinished"), "mine.py": likely("correct")}, "mine.py", 10, ""),
         ({"ex4.py": likely("unfinished"), "red.py": "# wrong"}, "red.py", 5, ""),
         ({"ex4.py": likely("unfinished"), "z.py": likely("error")}, "z.py", 0, "not be run"),
+        ({"ex4.py": likely("unfinished"), "z.py": "# undecided"}, "ex4.py", 0, "z.py is undecided"),
+        ({"a.py": likely("correct"), "b.py": likely("undecided", "import a")}, "a.py", 10, ""),
         ({"a.py": "", "ex4.py": likely("unfinished")}, "ex4.py", 0, ""),
         ({"a.py": likely("wrong"), "b.py": likely("correct")}, "b.py", 10, "a.py is wrong"),
         ({"a.py": likely("correct"), "b.py": likely("error")}, "a.py", 10, "b.py is error"),
