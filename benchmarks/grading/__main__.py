@@ -41,7 +41,7 @@ def main(forms):
     every = [case for style in TEMPLATES for case in cases(style, 2, 20, 1, 10)]
     work = {f"student{n}": case for n, case in enumerate(every[:STUDENTS])}
     expected = {name: "wrong" if case.planted else "correct" for name, case in work.items()}
-    print("| Class | Rows | Right verdicts | Seconds |", "| ---" * 4 + " |", sep="\n")
+    print("| Class | Rows | Right verdicts | Seconds |", "| --- " * 4 + "|", sep="\n")
     for form in forms:
         with TemporaryDirectory() as scratch:
             marks = Path(scratch, "marks.csv")
