@@ -39,7 +39,9 @@ def cli(tmp_path):
 
     def run(*arguments, **options):
         command = [sys.executable, "-m", "manual_bp", *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", **options)
+        done = subprocess.run(
+            command, cwd=tmp_path, capture_output=True, encoding="utf-8", **options
+        )
         assert "Traceback" not in done.stderr
         return done
 

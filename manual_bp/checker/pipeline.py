@@ -12,7 +12,7 @@ from manual_bp.checker.mending.search import Edits
 from manual_bp.checker.options import Options
 from manual_bp.checker.recognise import Submission
 from manual_bp.checker.report import FaultyLine, Report
-from manual_bp.checker.running.program import Feed, Program, Slip
+from manual_bp.checker.running.program import FailedStatement, Feed, Program
 
 _ABSENT = (OSError, ImportError, EOFError, SystemExit)  # not faults of the code's own
 _SEARCH_SECONDS = 3  # of the processor's time: to find a way to feed it, and to find a fix
@@ -35,7 +35,7 @@ class Pipeline:
         self.program, self.options, self.host = program, options, host
         program.seed, program.seconds = options.seed, min(options.seconds / 8, _SEARCH_SECONDS)
         self.runs = watch(program)
-        self.slips = program.slips
+        self.failures = program.failures
 
     def own_run(self) -> Report | None:
         """The verdict on the program's own training, or on its own function for that."""
@@ -46,14 +46,14 @@ class Pipeline:
         """Failing that, on training that we start; or why there is no verdict."""
         if examined := examine(self.program, self.runs):
             report = describe(self.program, examined)
-            if report.verdict != "undecided" or not examined.feed or not self._own_slip():
+            if report.verdict != "undecided" or not examined.feed or not self._own_failure():
                 return report
-        if slip := self._own_slip():
-            return self._error(slip)
+        if failure := self._own_failure():
+            return self._error(failure)
         if any(run.too_long for run in self.runs):
             cause = "It runs too long before its second step."
-        elif self.slips:
-            error = self._error(self.slips[0])
+        elif self.failures:
+            error = self._error(self.failures[0])
             cause = f"Its run stops at {error.where} ({error.message.rstrip('.')})."
             cause += " No way of feeding it worked."
         else:
@@ -104,22 +104,22 @@ class Pipeline:
                 )
             )
 
-    def _own_slip(self) -> Slip | None:
+    def _own_failure(self) -> FailedStatement | None:
         """The first failure, if it is the code's own. Later ones may only follow from it."""
-        for slip in self.slips[:1]:
-            lacks = self.program.answers or "argv" in self._error(slip).source
-            return None if lacks or isinstance(slip.error, _ABSENT) else slip
+        for failure in self.failures[:1]:
+            lacks = self.program.answers or "argv" in self._error(failure).source
+            return None if lacks or isinstance(failure.error, _ABSENT) else failure
         return None
 
-    def _error(self, slip: Slip) -> Report:
-        error = slip.error
+    def _error(self, failure: FailedStatement) -> Report:
+        error = failure.error
         cause = (
             (error.msg if isinstance(error, SyntaxError) else str(error)).strip().partition("\n")[0]
         )
         message = f"{type(error).__name__}: {cause[:300]}".rstrip(": ")
         if advice := next((advice for sign, advice in _OLD.items() if sign in message), None):
             message = f"{message.rstrip('.')}. {advice}"
-        file, line = slip.place(self.program.sources)
+        file, line = failure.place(self.program.sources)
         if source := self.program.sources.get(file):
             text = source.text.split("\n")[line - 1].strip()[:200]
             return Report("", "error", message=message, where=source.where(line), source=text)

@@ -13,20 +13,20 @@ from manual_bp.compiled.graph import FOLD, GIVEN, PRODUCT, TRANSPOSE, Graph, Mat
 from manual_bp.compiled.native import loops
 from manual_bp.compiled.native.jit import Target
 from manual_bp.compiled.native.tasks import Field
-from manual_bp.compiled.steps import Steps, float_as_word, place
+from manual_bp.compiled.steps import KernelCalls, float_as_word, place
 from manual_bp.compiled.views import View
 
 _ADDING = Field.ADDING, 0
 
 
-def fused(target: Target, graph: Graph, results: dict[Matrix, View], total: Total) -> Steps:
+def fused(target: Target, graph: Graph, results: dict[Matrix, View], total: Total) -> KernelCalls:
     """The steps that put each of `results` in its flipped view, and add up `total`.
 
     A result that is a sum, a product or a fold, is added to that of the blocks before.
     """
     matrices = list(graph.values())
     graph.clear()  # it and its matrices refer to each other, which would leave them as garbage
-    fusion = _Fusion(Steps(target), matrices, results, total)
+    fusion = _Fusion(KernelCalls(target), matrices, results, total)
     for matrix in matrices:
         if matrix in results or fusion.is_needed_whole(matrix):
             fusion.view(matrix)
@@ -45,7 +45,7 @@ class _Chain(NamedTuple):
 
 class _Fusion:
     def __init__(
-        self, steps: Steps, matrices: list[Matrix], results: dict[Matrix, View], total: Total
+        self, steps: KernelCalls, matrices: list[Matrix], results: dict[Matrix, View], total: Total
     ) -> None:
         self.steps, self._results = steps, results
         self._views: dict[Matrix, View] = {}

@@ -14,7 +14,7 @@ from manual_bp.compiled.native import jit
 from manual_bp.compiled.native.code import CACHE_LINE, WORD
 from manual_bp.compiled.native.tasks import BOARD_WORDS, Field, leader
 from manual_bp.compiled.schedule import Schedule
-from manual_bp.compiled.steps import PANEL, Steps, even_piece
+from manual_bp.compiled.steps import PANEL, KernelCalls, even_piece
 from manual_bp.compiled.team import team
 from manual_bp.compiled.translation import RUN, block_steps, run_steps
 from manual_bp.core.network import Network
@@ -103,7 +103,7 @@ class Plan:
         common = {Field.BLOCK: RUN, Field.PARTS: 1, Field.FLAT_STRIDE: self._dtype.itemsize}
         return [common | task for task in tasks]
 
-    def _edges(self, steps: Steps) -> list[int]:
+    def _edges(self, steps: KernelCalls) -> list[int]:
         """Where each step starts in memory, and where the last one ends."""
         start = self._keep(np.array([*chain(*steps.calls)], np.int64))
         return list(accumulate((len(step) * WORD for step in steps.calls), initial=start))

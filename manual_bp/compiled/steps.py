@@ -23,7 +23,7 @@ _COPY, _TRANSPOSE, _ENTRYWISE, _STRIDED = 2, 6, 20, 8
 Argument = int | tuple[Field, int]
 
 
-class Steps:
+class KernelCalls:
     """Every kernel runs along rows. To run it down the columns, give it the transposes."""
 
     def __init__(self, target: Target) -> None:

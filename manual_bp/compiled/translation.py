@@ -8,7 +8,7 @@ from manual_bp.compiled.fusion import fused
 from manual_bp.compiled.graph import Graph, Matrix, Total, given, on_biases, recording, total
 from manual_bp.compiled.native.jit import Target
 from manual_bp.compiled.native.tasks import Field
-from manual_bp.compiled.steps import Steps
+from manual_bp.compiled.steps import KernelCalls
 from manual_bp.compiled.views import Rows, View
 
 RUN = 2048  # weights that are finished together, in the nearest cache
@@ -17,7 +17,7 @@ RUN = 2048  # weights that are finished together, in the nearest cache
 @lru_cache(maxsize=32)
 def block_steps(
     target: Target, sizes: tuple[int, ...], variant: tuple[str, str, str], rows: int, m: int
-) -> Steps:
+) -> KernelCalls:
     """E1 to E7 on at most `rows` of the m examples. The loss and Δ add to earlier blocks'."""
     graph, size = Graph(), target.itemsize
     X, Y = (
@@ -35,7 +35,7 @@ def block_steps(
 
 def run_steps(
     biases: bool, target: Target, other_sums: list[int], numbers: int, lam: float, m: int
-) -> Steps:
+) -> KernelCalls:
     """E8 and the penalty on a run of the unrolled weights, which are all `biases` or none.
 
     One share's Δ is in the result, and the others' are at the addresses `other_sums`.

@@ -22,12 +22,12 @@ _LOOKS_LIKE_PYTHON = re.compile(rb"^(import \w|from [\w.]+ import |(def|class) \
 _GLANCE = 2**16  # bytes of a .txt file in which to look for code
 
 
-class Code(NamedTuple):
+class Contents(NamedTuple):
     likely: bool  # to hold a backprop
     uses: frozenset[str]  # the names of files that it may import or call
 
     @classmethod
-    def of(cls, file: Path) -> "Code":
+    def of(cls, file: Path) -> "Contents":
         try:
             source = read_source(file)
         except ValueError:  # it will be judged, so that its row says why

@@ -21,7 +21,7 @@ class Upload(NamedTuple):
 
 def uploads(names: Iterable[str]) -> dict[str, Upload]:
     """Those of a folder's names that an export gave."""
-    found, attachments = {}, []
+    found, attachments = {}, list[str]()
     for name in names:
         if match := _MOODLE.match(name) or _CANVAS_ANONYMOUS.match(name) or _CANVAS.match(name):
             part = match.groupdict("")

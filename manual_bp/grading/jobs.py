@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from threading import Event
 
 from manual_bp.checker import Failure, Options, Report, check_file, sharing_imports
-from manual_bp.grading.contents import Code, is_code
+from manual_bp.grading.contents import Contents, is_code
 from manual_bp.grading.marks import Judged, Mark
 from manual_bp.grading.roster import Student
 from manual_bp.grading.work import Work
@@ -75,7 +75,7 @@ def _judge_files(work: Work, options: Options, mark: Mark) -> None:
     """Judge each file that is likely to hold a backprop; then others, until one does."""
     adapter = options.adapter and Path(options.adapter).resolve()
     files = [file for file in work.files if is_code(file) and file.resolve() != adapter]
-    code = {file: Code.of(file) for file in files}
+    code = {file: Contents.of(file) for file in files}
     used = {name for facts in code.values() for name in facts.uses}
     shown = {os.path.abspath(file): str(work.files[file]) for file in files}
     reasons = dict.fromkeys(work.files, "not code")

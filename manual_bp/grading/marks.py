@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from manual_bp.checker import Failure, Report
-from manual_bp.grading.contents import Code
+from manual_bp.grading.contents import Contents
 from manual_bp.grading.roster import Student
 
 # The gradient is the exercise, so it weighs as much as the rest together.
@@ -42,7 +42,7 @@ def credit(report: Report) -> float | None:
 
 class Judged(NamedTuple):
     report: Report
-    code: Code
+    code: Contents
     module: str  # the name by which the student's other files use it
 
     @property

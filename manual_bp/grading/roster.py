@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from manual_bp.grading.archives import ARCHIVE, LITTER, Allowance, names_in
-from manual_bp.grading.contents import Code, disguised_as_text, is_code
+from manual_bp.grading.contents import Contents, disguised_as_text, is_code
 from manual_bp.grading.exports import is_export, uploads
 
 EXPORT_LIMITS = {"megabytes": 4096, "files": 100_000}  # 200 students with 20 MB or 500 files each
@@ -121,7 +121,7 @@ class Roster:
 
     def _without_shared(self, items: list[Item]) -> list[Item]:
         """Leave out data, and code with no backprop that serves another file or only calls one."""
-        code = {item: Code.of(item.path) for item in items if is_code(item.path)}
+        code = {item: Contents.of(item.path) for item in items if is_code(item.path)}
         used = {name for facts in code.values() for name in facts.uses}
         backprops = {item.path.stem for item, facts in code.items() if facts.likely}
 
@@ -129,7 +129,7 @@ class Roster:
             if item.path.is_dir():
                 if item.name not in used and not _SHARED_FOLDER.fullmatch(item.name):
                     return False
-                return not any(Code.of(f).likely for f in item.path.rglob("*") if is_code(f))
+                return not any(Contents.of(f).likely for f in item.path.rglob("*") if is_code(f))
             if _NOT_WORK.fullmatch(item.name):
                 return not (item.is_archive or disguised_as_text(item.path))
             if item not in code or code[item].likely:

@@ -12,7 +12,7 @@ _TO_LABEL = 50  # from the centre of a unit, across to the labels of its edges
 _MOST_LABELLED = 4  # with more edges out of a unit, their labels would overlap
 
 
-class Point(NamedTuple):
+class Position(NamedTuple):
     x: float
     y: float
 
@@ -23,9 +23,9 @@ class Edge(NamedTuple):
     l: int
     i: int
     j: int
-    start: Point
-    end: Point
-    label: Point | None
+    start: Position
+    end: Position
+    label: Position | None
 
 
 class Diagram:
@@ -36,11 +36,11 @@ class Diagram:
         self.width = (len(net.sizes) - 1) * self._across + 2 * _MARGIN
         self.height = (max(self._rows) - 1) * _DOWN + 2 * _MARGIN + 44
 
-    def unit(self, l: int, j: int) -> Point:
+    def unit(self, l: int, j: int) -> Position:
         """Unit j of layer l, where j = 0 is the bias unit."""
         row = j if l < len(self._rows) else j - 1
         centred = row + (max(self._rows) - self._rows[l - 1]) / 2
-        return Point(_MARGIN + (l - 1) * self._across, _MARGIN + 30 + centred * _DOWN)
+        return Position(_MARGIN + (l - 1) * self._across, _MARGIN + 30 + centred * _DOWN)
 
     def edges(self) -> Iterator[Edge]:
         for l, theta in self.net.Theta.items():
@@ -48,7 +48,7 @@ class Diagram:
             along = 1 / (max(len(theta), 2) + 1)
             for i, j in np.ndindex(theta.shape):
                 start, end = self.unit(l, j), self.unit(l + 1, i + 1)
-                label = Point(
+                label = Position(
                     *(round(a + along * (b - a), 1) for a, b in zip(start, end, strict=True))
                 )
                 yield Edge(l, i, j, start, end, label if len(theta) <= _MOST_LABELLED else None)

@@ -24,7 +24,7 @@ class Row(NamedTuple):
     labels: Sequence[str] = ()  # one for each term of the working
 
 
-class Step(NamedTuple):
+class WorkedStep(NamedTuple):
     """`kind` and `layer` name what is worked out, as in a trace: "delta", 2."""
 
     kind: str
@@ -35,7 +35,7 @@ class Step(NamedTuple):
 
 
 @np.errstate(all="ignore")  # a working may take the logarithm of 0; it is then not shown
-def steps(c: Calculation, penalised: bool = True) -> list[Step]:
+def steps(c: Calculation, penalised: bool = True) -> list[WorkedStep]:
     """Each example forward and back, then the sums over them all, and a step of descent."""
     L, plan = c.example.L, list[tuple[Any, ...]]()
     for n in range(len(c.X)):
@@ -50,7 +50,7 @@ def steps(c: Calculation, penalised: bool = True) -> list[Step]:
         plan += [("Delta", l, "E7", None, _sums(c, l))]
         plan += [("grad", l, "E8", None, _gradients(c, l, penalised))]
     plan += [("updated", l, "E9", None, _updates(c, l)) for l in range(L - 1, 0, -1)]
-    return [Step(kind, l, label, n, list(rows)) for kind, l, label, n, rows in plan]
+    return [WorkedStep(kind, l, label, n, list(rows)) for kind, l, label, n, rows in plan]
 
 
 def _inputs(c: Calculation, n: int) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from manual_bp.proofs.algebra import vanishes
 from manual_bp.proofs.notation import Term
 
 
-class Step(NamedTuple):
+class DerivationStep(NamedTuple):
     result: Term
     reason: str
 
@@ -35,7 +35,7 @@ def equal(left: Term, right: Term) -> Fact:
 @dataclass(frozen=True)
 class Chain:
     start: Term
-    steps: Sequence[Step]
+    steps: Sequence[DerivationStep]
     given: Sequence[Fact] = ()
 
     @property
@@ -53,7 +53,7 @@ class Chain:
 
 
 def chain(start: Term, *steps: tuple[Term, str], given: Sequence[Fact] = ()) -> Chain:
-    return Chain(start, [Step(*step) for step in steps], given)
+    return Chain(start, [DerivationStep(*step) for step in steps], given)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from manual_bp.proofs.symbolic import ACTIVATIONS, stated_cost, stated_loss
 _COURSE = ("sigmoid", "sigmoid", "cross_entropy")
 
 
-class Counterexample(NamedTuple):
+class Disagreement(NamedTuple):
     """Values are exact numbers, or shapes. `setting` and `quantity` are LaTeX."""
 
     setting: list[str]
@@ -33,11 +33,11 @@ class Refutation:
     printed: str
     corrected: str
     why: str
-    example: Callable[[], Counterexample]
+    example: Callable[[], Disagreement]
     part: ClassVar = "misprints"
 
     @cached_property
-    def counterexample(self) -> Counterexample:
+    def counterexample(self) -> Disagreement:
         return self.example()
 
     def flaw(self) -> str | None:
@@ -101,73 +101,73 @@ def _slope(a: Expr) -> Expr:
     return a * (1 - a)
 
 
-def _sigmoid_sign() -> Counterexample:
+def _sigmoid_sign() -> Disagreement:
     z = sympy.Symbol("z")
     (g,) = ACTIVATIONS["sigmoid"]([z])
     slopes = g.diff(z), 1 / (1 - exp(z)) ** 2, exp(-z) / (1 + exp(-z)) ** 2
-    return Counterexample([r"z = \log 2"], "g'(z)", *(s.subs(z, log(2)) for s in slopes))
+    return Disagreement([r"z = \log 2"], "g'(z)", *(s.subs(z, log(2)) for s in slopes))
 
 
-def _swapped_indices() -> Counterexample:
+def _swapped_indices() -> Disagreement:
     net, i, j = _square(), 0, 1
     delta, a = net.delta(2), net.a[1]
     values = net.Delta(1)[i, j + 1], delta[j] * a[i], delta[i] * a[j]
-    return Counterexample(net.setting, r"\Delta^{(1)}_{12}", *values)
+    return Disagreement(net.setting, r"\Delta^{(1)}_{12}", *values)
 
 
-def _slope_twice() -> Counterexample:
+def _slope_twice() -> Disagreement:
     net = _chain()
     by_a, slope = net.delta(4)[0] * net.Theta[3][0, 1], _slope(net.a[3][0])
     values = net.delta(3)[0], by_a * slope * slope, by_a * slope
-    return Counterexample(net.setting, r"\delta^{(3)}", *values)
+    return Disagreement(net.setting, r"\delta^{(3)}", *values)
 
 
-def _whole_theta() -> Counterexample:
+def _whole_theta() -> Disagreement:
     net = _wide()
     whole, tilde = (theta.T * net.delta(3) for theta in (net.Theta[2], net.Theta[2][:, 1:]))
     shapes = net.delta(2).shape, whole.shape, tilde.shape
-    return Counterexample(net.setting, r"\text{the shape of } \delta^{(2)}", *shapes)
+    return Disagreement(net.setting, r"\text{the shape of } \delta^{(2)}", *shapes)
 
 
-def _input_delta() -> Counterexample:
+def _input_delta() -> Disagreement:
     net, x = _chain(), sympy.Symbol("x")
     loss = stated_loss([theta.tolist() for theta in net.Theta.values()], [x], net.y, _COURSE)
     (g,) = ACTIVATIONS["sigmoid"]([x])
     sent_back = net.Theta[1][0, 1] * net.delta(2)[0]
     values = (v.subs(x, net.x[0]) for v in (loss.diff(x), sent_back * g.diff(x), sent_back))
-    return Counterexample(net.setting, r"\frac{\partial C}{\partial x}", *values)
+    return Disagreement(net.setting, r"\frac{\partial C}{\partial x}", *values)
 
 
-def _no_bias_column() -> Counterexample:
+def _no_bias_column() -> Disagreement:
     net = _wide()
     s_1, s_2 = len(net.a[1]), len(net.a[2])
     shapes = net.Delta(1).shape, (s_2, s_1), (s_2, s_1 + 1)
-    return Counterexample(net.setting, r"\text{the shape of } \Delta^{(1)}", *shapes)
+    return Disagreement(net.setting, r"\text{the shape of } \Delta^{(1)}", *shapes)
 
 
-def _penalty_bound() -> Counterexample:
+def _penalty_bound() -> Disagreement:
     net = _Example([[[-1, 1], [-2, 2], [-3, 3]]], [1], [1, 0, 0])
     s_1, s_2 = len(net.a[1]), len(net.a[2])
     sums = (Rational(1, 2) * sum(w**2 for w in net.Theta[1][:rows, 1:]) for rows in (s_1 + 1, s_2))
     setting = [*net.setting, r"\lambda = 1"]
-    return Counterexample(setting, r"\text{the penalty}", net.cost(1) - net.cost(0), *sums)
+    return Disagreement(setting, r"\text{the penalty}", net.cost(1) - net.cost(0), *sums)
 
 
-def _missing_index() -> Counterexample:
+def _missing_index() -> Disagreement:
     net = _square()
     h, y = net.a[2], net.y
     second_terms = [(1 - y_k) * h.applyfunc(lambda h_k: log(1 - h_k)) for y_k in y]
     printed = sum(second_terms[1:], second_terms[0])
     corrected = ImmutableMatrix([sum((1 - y[k]) * log(1 - h[k]) for k in range(len(y)))])
     shapes = ImmutableMatrix([net.cost(0)]).shape, printed.shape, corrected.shape
-    return Counterexample(net.setting, r"\text{the shape of } J", *shapes)
+    return Disagreement(net.setting, r"\text{the shape of } J", *shapes)
 
 
-def _one_for_all() -> Counterexample:
+def _one_for_all() -> Disagreement:
     net = _wide()
     z = net.Theta[1] * ImmutableMatrix([1, *net.x])
     shapes = net.a[2].shape, z[:1, :].shape, z.shape
-    return Counterexample(net.setting, r"\text{the shape of } \Theta^{(1)} [1; a^{(1)}]", *shapes)
+    return Disagreement(net.setting, r"\text{the shape of } \Theta^{(1)} [1; a^{(1)}]", *shapes)
 
 
 def refutations() -> list[Refutation]:

@@ -19,7 +19,7 @@ WELL_CONDITIONED = 1e-12  # in float64; the same number of roundoffs in float32
 _MPMATH_BUDGET = 2500  # multiplications in a forward pass for each layer
 
 
-class Comparison(NamedTuple):
+class OracleComparison(NamedTuple):
     """One array against one oracle. Each number is the largest over its entries."""
 
     implementation: str
@@ -49,7 +49,7 @@ class Comparison(NamedTuple):
 class Findings(NamedTuple):
     """What came of one case."""
 
-    comparisons: list[Comparison]
+    comparisons: list[OracleComparison]
     saturated: bool
     well_conditioned: bool  # rounding can move none of J, the δs and the gradients by much
 
@@ -156,7 +156,7 @@ def _slope(grad: Array, e_grad: Array, direction: Array) -> tuple[Any, Any]:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _judged(rows: list[_Row]) -> list[Comparison]:
+def _judged(rows: list[_Row]) -> list[OracleComparison]:
     """All rows' entries end to end, as NumPy takes far longer over each small array alone."""
     *names, values, expected, bounds = zip(*rows, strict=True)
     pairs = zip(map(np.asarray, values), map(np.asarray, expected), strict=True)
@@ -164,7 +164,7 @@ def _judged(rows: list[_Row]) -> list[Comparison]:
     (value, starts), (right, _), (bound, _) = map(_joined, (values, expected, bounds))
     error = np.where(np.isfinite(bound), abs(value - right), np.nan)
     numbers = np.maximum.reduceat([abs(right), error, bound, error / bound], starts, axis=1)
-    return list(map(Comparison, *names, *numbers.tolist()))
+    return list(map(OracleComparison, *names, *numbers.tolist()))
 
 
 def _largest(arrays: Iterable[Any]) -> Array:

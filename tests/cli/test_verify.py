@@ -59,7 +59,7 @@ def test_it_says_what_could_not_run():
 @pytest.mark.parametrize(("arguments", "stream"), [("--help", "stdout"), ("--lambda=1", "stderr")])
 def test_greek_letters_survive_a_legacy_code_page(cli, arguments, stream):
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    done = cli("verify", arguments, env=environment, encoding="utf-8")
+    done = cli("verify", arguments, env=environment)
     assert "λ" in getattr(done, stream)
 
 

@@ -68,7 +68,7 @@ def _layouts(once: list[str], body: list[str], n: int, K: int, packed: bool = Fa
 
 def _for_absent_data(program: Program, sizes: list[tuple[int, int]]) -> Iterator[list[Feed]]:
     """The program's own statements, with our examples under the names that it could not fill."""
-    roles = {name: role(name) for slip in program.slips for name in sorted(slip.names)}
+    roles = {name: role(name) for failure in program.failures for name in sorted(failure.names)}
     lost = {name: r for name, r in roles.items() if r in ("X", "y", "data", "count")}
 
     def feed(data: Examples) -> Feed:

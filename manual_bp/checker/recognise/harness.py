@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import Answer, Candidate, Failure, Form, Problem, Stopped
-from manual_bp.checker.recognise.program import LIBRARIES, Program
+from manual_bp.checker.recognise.program import LIBRARIES, Definitions
 from manual_bp.checker.recognise.styles import STYLES
 from manual_bp.checker.recognise.styles.base import Style
 from manual_bp.checker.recognise.styles.results import Misfit
@@ -34,7 +34,7 @@ class Harness:
 
     def __init__(
         self,
-        program: Program,
+        program: Definitions,
         named: Sequence[str | None] = (),
         styles: Sequence[type[Style]] = STYLES,
     ) -> None:

@@ -34,7 +34,7 @@ class Definition:
 
 
 @dataclass(frozen=True)
-class Program:
+class Definitions:
     definitions: dict[str, Definition]  # in the order in which they are written
     objects: dict[str, Any]
     namespace: dict[str, Any] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Program:
         return {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
 
 
-def from_namespace(namespace: dict[str, Any]) -> Program:
+def from_namespace(namespace: dict[str, Any]) -> Definitions:
     """The program that running a file has left in its globals."""
     found = {name: fs for name, value in namespace.items() if (fs := _users_functions(value))}
     definitions = {}
@@ -62,10 +62,10 @@ def from_namespace(namespace: dict[str, Any]) -> Program:
         own = any(f.__globals__ is namespace for f in found[name])
         with suppress(ValueError, TypeError):  # it has no signature
             definitions[name] = replace(_defined(name, namespace[name]), helper=not own)
-    return Program(definitions, dict(namespace), namespace)
+    return Definitions(definitions, dict(namespace), namespace)
 
 
-def from_object(target: Callable[..., Any]) -> tuple[Program, str]:
+def from_object(target: Callable[..., Any]) -> tuple[Definitions, str]:
     """The program around a function, class or instance, and the name that `target` has in it."""
     owner = getattr(target, "__self__", target)
     if hasattr(owner, "backprop") or hasattr(owner, "loss") or not callable(target):
@@ -77,7 +77,7 @@ def from_object(target: Callable[..., Any]) -> tuple[Program, str]:
     around = from_namespace(next((f.__globals__ for f in _users_functions(target)), {}))
     helpers = {k: replace(d, helper=True) for k, d in around.definitions.items() if not d.methods}
     definitions = helpers | {name: _defined(name, target)}
-    return Program(definitions, around.objects | {name: target}, around.namespace), name
+    return Definitions(definitions, around.objects | {name: target}, around.namespace), name
 
 
 def _users_functions(value: Any) -> list[FunctionType]:

@@ -49,7 +49,7 @@ class _Server:
         with theirs:
             self._process = subprocess.Popen(
                 [*command[:at], __name__, *command[at:]],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 env=env,

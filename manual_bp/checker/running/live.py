@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from manual_bp.checker.running.program import Feed, Program, Slip, seeded
+from manual_bp.checker.running.program import FailedStatement, Feed, Program, seeded
 from manual_bp.checker.running.source import Source
 from manual_bp.checker.running.watching import STEPS, Enough, Run
 from manual_bp.gradcheck import own_functions, reachable, recording, source_of
@@ -55,7 +55,7 @@ class LiveCall(Program):
         self._edited = {file: source.text for file, source in (edits or {}).items()}
         if feed or not self.starts:
             return [self.drive(feed, steps) if feed else Run()]
-        run, self.slips = Run.like(like, steps), []
+        run, self.failures = Run.like(like, steps), []
         with self._lent(), seeded(self.seed):
             run.start(self.recorder)
             try:
@@ -66,7 +66,7 @@ class LiveCall(Program):
             except Enough:
                 pass
             except (Exception, SystemExit) as error:
-                self.slips.append(Slip(error, "", 0, frozenset()))
+                self.failures.append(FailedStatement(error, "", 0, frozenset()))
                 run.failed = True
             run.name_weights(self.variables)
         return [run]

@@ -33,7 +33,7 @@ class Feed:
 
 
 @dataclass(frozen=True)
-class Slip:
+class FailedStatement:
     """A top-level statement that failed."""
 
     error: BaseException
@@ -55,7 +55,7 @@ class Program(ABC):
         self.sources: dict[str, Source] = {}  # by the file names that spans have
         self.namespace: dict[str, Any] = {}
         self.definitions: dict[str, Any] = {}  # its own functions and classes
-        self.slips: list[Slip] = []
+        self.failures: list[FailedStatement] = []
         self.answers = 0  # how often it asked for input
         self.seed, self.seconds = 0, 0.0  # how long a search through its runs may take
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from manual_bp.checker.running.program import ANSWER, Feed, Program, Slip, seeded
+from manual_bp.checker.running.program import ANSWER, FailedStatement, Feed, Program, seeded
 from manual_bp.checker.running.source import Source, read_source
 from manual_bp.checker.running.watching import STEPS, Enough, Run
 from manual_bp.gradcheck import instrumented, is_library, own_functions, reachable, swap
@@ -48,7 +48,7 @@ class Script(Program):
         like: Run | None = None,
         steps: int = STEPS,
     ) -> list[Run]:
-        self._edits, self.slips, self.definitions, self.answers = edits or {}, [], {}, 0
+        self._edits, self.failures, self.definitions, self.answers = edits or {}, [], {}, 0
         runs = [Run.like(like, steps) if like and not feed else Run(steps)]
         with self._as_main() as namespace:
             self.namespace = namespace
@@ -59,9 +59,9 @@ class Script(Program):
                 if feed and not feed.names.isdisjoint(assigned(statement)):
                     continue
                 runs[-1].statement = count
-                slips, recorded = len(self.slips), len(runs[-1].tape.nodes)
+                failures, recorded = len(self.failures), len(runs[-1].tape.nodes)
                 self._execute(statement, self.file, namespace)
-                if len(self.slips) > slips and any(
+                if len(self.failures) > failures and any(
                     n.function for n in runs[-1].tape.nodes[recorded:][_PRELUDE:]
                 ):
                     runs[-1].failed = True
@@ -123,7 +123,7 @@ class Script(Program):
         except Enough:
             pass
         except (Exception, SystemExit) as error:
-            self.slips.append(Slip(error, file, statement.lineno, names))
+            self.failures.append(FailedStatement(error, file, statement.lineno, names))
 
     def _answer(self, prompt: str = "") -> str:
         """Most questions ask for a size, a rate or a count."""

@@ -16,7 +16,7 @@ from manual_bp.checker.recognise.judging.comparison import (
     size,
     wrong_parts,
 )
-from manual_bp.checker.recognise.judging.model import COST, Fault, Hypothesis, Run, Sample, Step
+from manual_bp.checker.recognise.judging.model import COST, Fault, Hypothesis, Pass, Sample, Step
 from manual_bp.equations import Layers
 from manual_bp.primitives import Array
 
@@ -53,7 +53,7 @@ def scaled(model: Hypothesis, samples: list[Sample], free_half: bool) -> Hypothe
     words = " and ".join(what for what in does if does[what])
     squared = model.variant[2] == "squared" and k in (1, 2) and not p
 
-    def times(step: Step, run: Run, *arguments: Any) -> Any:
+    def times(step: Step, run: Pass, *arguments: Any) -> Any:
         return k * run.m**p / run.Y.shape[1] ** q * step(*arguments)
 
     if words and squared and free_half:
@@ -107,7 +107,7 @@ def _clippings(samples: list[Sample]) -> Iterator[Fault]:
             yield Fault("", "cost_and_gradient", partial(_clip, measure, limit), detail)
 
 
-def _clip(measure: Step, limit: float, step: Step, run: Run, *arguments: Any) -> Any:
+def _clip(measure: Step, limit: float, step: Step, run: Pass, *arguments: Any) -> Any:
     J, grad = step(*arguments)
     return J, {l: g * limit / np.maximum(measure(g, grad), limit) for l, g in grad.items()}
 

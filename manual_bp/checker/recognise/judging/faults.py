@@ -8,7 +8,7 @@ import numpy as np
 
 from manual_bp import equations
 from manual_bp.checker.recognise.exchange import LEARNING_RATE, Variant
-from manual_bp.checker.recognise.judging.model import Fault, Run, Step
+from manual_bp.checker.recognise.judging.model import Fault, Pass, Step
 from manual_bp.equations import sigmoid, sigmoid_slope, tilde
 from manual_bp.primitives import Array, zero_bias
 
@@ -28,7 +28,7 @@ _SLOPES: dict[str, Slope] = {
     "g(z) g(1 − z)": lambda z, a: a * sigmoid(1 - z),
 }
 # What they multiply δ at the output by.
-_OUTPUT_SLOPES: list[Callable[[Run, Array], Any]] = [
+_OUTPUT_SLOPES: list[Callable[[Pass, Array], Any]] = [
     lambda run, a: sigmoid_slope(a),
     lambda run, a: sigmoid_slope(sigmoid(a)),
     lambda run, a: run.steps.sigmoid_slope(a),  # the hidden layers' g′, right or wrong
@@ -113,7 +113,7 @@ def backward_faults(variant: Variant, depth: int) -> Iterator[Fault]:
 
 
 def wrong_slope(slope: Slope, words: str, layers: tuple[int, ...] | None) -> Fault:
-    def replacement(step: Step, run: Run, a: Array) -> Any:
+    def replacement(step: Step, run: Pass, a: Array) -> Any:
         return slope(run.z[run.layer], a)
 
     return Fault("wrong-derivative", "slope", replacement, f"It is {words}.", layers)
@@ -145,57 +145,61 @@ def scopes(layers: tuple[int, ...]) -> list[tuple[int, ...] | None]:
     return [None, *((l,) for l in layers if len(layers) > 1)]
 
 
-def _without_slope(step: Step, run: Run, a: Array, y: Array) -> Any:
+def _without_slope(step: Step, run: Pass, a: Array, y: Array) -> Any:
     return step(a, y) / run.steps.sigmoid_slope(a)
 
 
 def _with_slope(
-    slope: Callable[[Run, Array], Any], step: Step, run: Run, a: Array, y: Array
+    slope: Callable[[Pass, Array], Any], step: Step, run: Pass, a: Array, y: Array
 ) -> Any:
     return step(a, y) * slope(run, a)
 
 
-def _slope_at_a(step: Step, run: Run, a: Array) -> Any:
+def _slope_at_a(step: Step, run: Pass, a: Array) -> Any:
     return step(sigmoid(a) if run.layer == run.L else run.units.g(a))
 
 
-def _slope_beside(offset: int, step: Step, run: Run, Theta: Array, delta: Array, _: Array) -> Any:
+def _slope_beside(offset: int, step: Step, run: Pass, Theta: Array, delta: Array, _: Array) -> Any:
     return step(Theta, delta, run.units.slope(run.units.g(run.z[max(run.layer + offset, 2)])))
 
 
-def _raw_error(step: Step, run: Run, Theta: Array, delta: Array, slope: Array) -> Any:
+def _raw_error(step: Step, run: Pass, Theta: Array, delta: Array, slope: Array) -> Any:
     error = _without_slope(run.units.delta, run, run.a[run.L], run.Y)
     for l in range(run.L - 1, next(l for l in run.Theta if run.Theta[l] is Theta), -1):
         error = step(run.Theta[l], error, 1)
     return step(Theta, error, slope)
 
 
-def _drop_last(padding: Any, step: Step, run: Run, Theta: Array, delta: Array, slope: Array) -> Any:
+def _drop_last(
+    padding: Any, step: Step, run: Pass, Theta: Array, delta: Array, slope: Array
+) -> Any:
     """The column goes before g′ multiplies, or afterwards, when g′ was padded for the bias."""
     if padding is not None and np.ndim(slope):
         slope = np.insert(1.0 * slope, 0, padding, axis=1)[:, :-1]
     return step(np.roll(Theta, 1, axis=1), delta, slope)
 
 
-def _reuse_delta(both: bool, step: Step, run: Run, Theta: Array, _: Array, slope: Array) -> Any:
+def _reuse_delta(both: bool, step: Step, run: Pass, Theta: Array, _: Array, slope: Array) -> Any:
     return step(
         run.Theta[run.L - 1] if both else Theta, run.units.delta(run.a[run.L], run.Y), slope
     )
 
 
-def _update_first(summed: bool, sign: int, step: Step, run: Run, Theta: Array, *rest: Array) -> Any:
+def _update_first(
+    summed: bool, sign: int, step: Step, run: Pass, Theta: Array, *rest: Array
+) -> Any:
     Delta = sign * (run.m if summed else 1) * equations.accumulate(rest[0], run.a[run.layer])
     grad = equations.gradient(Delta, Theta, run.lam, run.m)
     return step(equations.descend(Theta, grad, LEARNING_RATE), *rest)
 
 
-def _pool(of_all: Step, step: Step, run: Run, delta: Array, a: Array) -> Any:
+def _pool(of_all: Step, step: Step, run: Pass, delta: Array, a: Array) -> Any:
     Delta = step(delta, a)
     Delta[:, 0] = of_all(Delta[:, 0])
     return Delta
 
 
-def _bias_before_slope(step: Step, run: Run, delta: Array, a: Array) -> Any:
+def _bias_before_slope(step: Step, run: Pass, delta: Array, a: Array) -> Any:
     Delta, l = step(delta, a), run.layer + 1
     if l < run.L:
         Delta[:, 0] = (run.delta[l + 1] @ tilde(run.Theta[l])).sum(axis=0)
@@ -204,20 +208,20 @@ def _bias_before_slope(step: Step, run: Run, delta: Array, a: Array) -> Any:
     return Delta
 
 
-def _weight_for_input(step: Step, run: Run, delta: Array, a: Array) -> Any:
+def _weight_for_input(step: Step, run: Pass, delta: Array, a: Array) -> Any:
     return step(delta, a)[:, :1] * np.insert(tilde(run.Theta[run.layer]), 0, 1, axis=1)
 
 
-def _running_sums(step: Step, run: Run, delta: Array, a: Array) -> Any:
+def _running_sums(step: Step, run: Pass, delta: Array, a: Array) -> Any:
     """Code that takes one example at a time gives, for each, the sum so far."""
     return step(delta * np.arange(run.m, 0, -1)[:, None], a)
 
 
 def _gradient_penalising(
-    penalised: Step, step: Step, run: Run, Delta: Array, Theta: Array, lam: float, m: int
+    penalised: Step, step: Step, run: Pass, Delta: Array, Theta: Array, lam: float, m: int
 ) -> Any:
     return step(Delta, Theta, 0.0, m) + lam / m * penalised(Theta)
 
 
-def _cost_penalising(penalised: Step, step: Step, run: Run, Theta: Array, lam: float) -> Any:
+def _cost_penalising(penalised: Step, step: Step, run: Pass, Theta: Array, lam: float) -> Any:
     return step(np.insert(penalised(Theta), 0, 0, axis=1), lam)

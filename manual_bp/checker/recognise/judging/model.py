@@ -33,7 +33,7 @@ class Fault(NamedTuple):
     layers: tuple[int, ...] | None = None  # None is all
 
 
-class Run:
+class Pass:
     """The equations with some faults in them. A replacement may look at the pass so far."""
 
     def __init__(self, variant: Variant, faults: Iterable[Fault], **primitives: Any) -> None:
@@ -73,7 +73,7 @@ def with_faults(
     variant: Variant, faults: Iterable[Fault], **primitives: Any
 ) -> tuple[SimpleNamespace, Units]:
     """The steps, as `substitute(**primitives)` gives them, and the units. Run `forward` first."""
-    run = Run(variant, faults, **primitives)
+    run = Pass(variant, faults, **primitives)
     return run.steps, run.units
 
 
@@ -88,8 +88,8 @@ class Hypothesis:
         return Hypothesis(self.variant, self.faults + faults)
 
     @cached_property
-    def run(self) -> Run:
-        return Run(self.variant, self.faults)
+    def run(self) -> Pass:
+        return Pass(self.variant, self.faults)
 
     def __call__(self, problem: Problem, penalised: bool = True) -> Parts:
         """A fault that cannot occur in layers of these widths gives nothing."""

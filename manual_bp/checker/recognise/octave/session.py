@@ -16,7 +16,7 @@ from manual_bp.checker.recognise.exchange import Answer, Assignment, Failure, Fo
 from manual_bp.checker.recognise.harness import Harness
 from manual_bp.checker.recognise.octave.style import OctaveNg
 from manual_bp.checker.recognise.octave.syntax import functions
-from manual_bp.checker.recognise.program import Definition, Program
+from manual_bp.checker.recognise.program import Definition, Definitions
 from manual_bp.checker.running.source import Source, read_source
 
 _KEYBOARD = ("input", "keyboard", "kbhit", "pause")
@@ -67,7 +67,9 @@ class _Session(Harness):
                 (folder / f"traced_{f.name}.m").write_text(f.traced, "utf-8")
                 definitions[f.name] = Definition(f.name, f.parameters, len(f.parameters), f.numbers)
                 calls[f.name], self.sources[f.name] = partial(self._call, f.name, f.outputs), source
-        super().__init__(Program(definitions, calls), [options.function, options.cost], [OctaveNg])
+        super().__init__(
+            Definitions(definitions, calls), [options.function, options.cost], [OctaveNg]
+        )
 
     def run(self, index: int, form: Form, problem: Problem, script: bool = False) -> Answer:
         answer, name = super().run(index, form, problem, script), self.styles[index].name

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import LEARNING_RATE, Candidate, Form, Problem
-from manual_bp.checker.recognise.program import Definition, Program
+from manual_bp.checker.recognise.program import Definition, Definitions
 from manual_bp.checker.recognise.styles.results import Misfit
 from manual_bp.checker.recognise.styles.roles import SIZE_ROLES, by_name, roles_of, size_values
 from manual_bp.checker.recognise.styles.transcript import Given, Transcript
@@ -38,12 +38,12 @@ class Style:
     sure = True
     promise = 7  # of several functions, the most promising is judged; at 0, only if it is named
 
-    def __init__(self, program: Program, function: Definition, owner: Definition | None = None):
+    def __init__(self, program: Definitions, function: Definition, owner: Definition | None = None):
         self.program, self.function, self.owner = program, function, owner
         self.name = f"{owner.name}.{function.name}" if owner else function.name
 
     @classmethod
-    def find(cls, program: Program) -> Iterator[Self]:
+    def find(cls, program: Definitions) -> Iterator[Self]:
         """Each function that might be of this style."""
         raise NotImplementedError
 
@@ -131,6 +131,6 @@ class Style:
         return result
 
 
-def methods(program: Program) -> list[tuple[Definition, Definition]]:
+def methods(program: Definitions) -> list[tuple[Definition, Definition]]:
     """Each method, and its class."""
     return [(m, owner) for owner in program.definitions.values() for m in owner.methods.values()]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import Form, Problem
-from manual_bp.checker.recognise.program import Program
+from manual_bp.checker.recognise.program import Definitions
 from manual_bp.checker.recognise.styles import results
 from manual_bp.checker.recognise.styles.base import Style, methods
 from manual_bp.checker.recognise.styles.roles import by_name, roles_of, size_values
@@ -20,7 +20,7 @@ class Cs231n(Style):
     units = ("relu", "softmax", "cross_entropy")
 
     @classmethod
-    def find(cls, program: Program) -> Iterator[Self]:
+    def find(cls, program: Definitions) -> Iterator[Self]:
         # In the course's first year the parameters were an argument, called `model`.
         functions = [(d, None) for d in program.definitions.values() if "model" in d.parameters]
         losses = [pair for pair in methods(program) if "loss" in pair[0].name.lower()]

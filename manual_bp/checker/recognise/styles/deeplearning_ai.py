@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import LEARNING_RATE, Form, Problem
-from manual_bp.checker.recognise.program import Definition, Program
+from manual_bp.checker.recognise.program import Definition, Definitions
 from manual_bp.checker.recognise.styles import results
 from manual_bp.checker.recognise.styles.base import Style
 from manual_bp.checker.recognise.styles.roles import roles_of
@@ -32,7 +32,7 @@ class DeeplearningAi(Style):
     binary = "likely"
 
     @classmethod
-    def find(cls, program: Program) -> Iterator[Self]:
+    def find(cls, program: Definitions) -> Iterator[Self]:
         cached = _functions(program, "^(?!.*(cost|loss))", "y", "cache")
         whole = _functions(program, "back|grad|propagate", "y", "X", "params")
         for function in dict.fromkeys(cached + whole):
@@ -152,7 +152,7 @@ def _roles(function: Definition) -> dict[str, str]:
     return found
 
 
-def _functions(program: Program, words: str, *needed: str) -> list[Definition]:
+def _functions(program: Definitions, words: str, *needed: str) -> list[Definition]:
     """Those with such a name and these roles. Only an update may take a learning rate."""
     return [
         function

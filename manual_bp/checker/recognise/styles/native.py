@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from manual_bp.checker.recognise.exchange import ADAPTER, LEARNING_RATE, Form, Problem
-from manual_bp.checker.recognise.program import Definition, Program
+from manual_bp.checker.recognise.program import Definition, Definitions
 from manual_bp.checker.recognise.styles import results
 from manual_bp.checker.recognise.styles.base import Style
 from manual_bp.checker.recognise.styles.ng import Ng, order
@@ -19,7 +19,7 @@ class Native(Ng):
     style = "native"
     units = ("", "", "")
 
-    def __init__(self, program: Program, function: Definition, owner: Definition | None = None):
+    def __init__(self, program: Definitions, function: Definition, owner: Definition | None = None):
         super().__init__(program, function, owner)
         if self.steps:
             self.ways = [way for way in self.ways if "alpha" in way.values()] or [

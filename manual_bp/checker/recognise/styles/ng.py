@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import ADAPTER, LEARNING_RATE, Form, Problem
-from manual_bp.checker.recognise.program import Definition, Program
+from manual_bp.checker.recognise.program import Definition, Definitions
 from manual_bp.checker.recognise.styles import results
 from manual_bp.checker.recognise.styles.base import OTHER, Style, methods
 from manual_bp.checker.recognise.styles.roles import assignments, roles_of, size_values
@@ -23,7 +23,7 @@ _ARGUMENTS = 7  # the exercise's, which may go by any names
 class Ng(Style):
     style = "ng"
 
-    def __init__(self, program: Program, function: Definition, owner: Definition | None = None):
+    def __init__(self, program: Definitions, function: Definition, owner: Definition | None = None):
         super().__init__(program, function, owner)
         self.ways = assignments(function, self.steps)
         roles = set(self.ways[0].values()) if self.ways else set()
@@ -53,7 +53,7 @@ class Ng(Style):
         )
 
     @classmethod
-    def find(cls, program: Program) -> Iterator[Self]:
+    def find(cls, program: Definitions) -> Iterator[Self]:
         functions = [(d, None) for d in program.definitions.values() if not d.methods]
         for function, owner in [*functions, *methods(program)]:
             if (

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from manual_bp.checker.recognise.exchange import LEARNING_RATE, Form, Problem
-from manual_bp.checker.recognise.program import Program
+from manual_bp.checker.recognise.program import Definitions
 from manual_bp.checker.recognise.styles import results
 from manual_bp.checker.recognise.styles.base import OTHER, Style, methods
 from manual_bp.checker.recognise.styles.roles import roles_of, size_values
@@ -25,7 +25,7 @@ class Nielsen(Style):
     required = ()
 
     @classmethod
-    def find(cls, program: Program) -> Iterator[Self]:
+    def find(cls, program: Definitions) -> Iterator[Self]:
         for method, owner in methods(program):
             if method.required == 2 and not re.search(f"{OTHER}|update|cost", method.name, re.I):
                 style = cls(program, method, owner)
