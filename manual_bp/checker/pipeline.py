@@ -21,6 +21,7 @@ _OLD = {
     "Missing parentheses": "That is Python 2.",
     "as_matrix": "pandas has removed it; use .to_numpy().",
 }
+_TRAIN = "update a weight from an error such as h − y"
 _START_IT = (
     "Add a few lines that train it on a little data, or use mb.check(lambda: net.fit(X, y))."
 )
@@ -35,7 +36,8 @@ class Pipeline:
         self.program, self.options, self.host = program, options, host
         program.seed, program.seconds = options.seed, min(options.seconds / 8, _SEARCH_SECONDS)
         self.runs = watch(program)
-        self.failures = program.failures
+        self.was_cut = bool(program.recorder.sizes)  # then a failure may be our doing
+        self.failures = [] if self.was_cut else program.failures
 
     def own_run(self) -> Report | None:
         """The verdict on the program's own training, or on its own function for that."""
@@ -50,14 +52,14 @@ class Pipeline:
                 return report
         if failure := self._own_failure():
             return self._error(failure)
-        if any(run.too_long for run in self.runs):
-            cause = "It runs too long before its second step."
+        if self.was_cut or any(run.too_long for run in self.runs):
+            cause = f"It ran for a long time, and was not seen to {_TRAIN} twice."
         elif self.failures:
             error = self._error(self.failures[0])
             cause = f"Its run stops at {error.where} ({error.message.rstrip('.')})."
             cause += " No way of feeding it worked."
         else:
-            cause = "Nothing in it updates a weight from an error, and no way of feeding it worked."
+            cause = f"It was not seen to {_TRAIN}, and no way of feeding it worked."
         return Report("", "undecided", message=f"{cause} {_START_IT}")
 
     def failing_call(self, call: Any) -> Report | None:
@@ -118,7 +120,7 @@ class Pipeline:
         )
         message = f"{type(error).__name__}: {cause[:300]}".rstrip(": ")
         if advice := next((advice for sign, advice in _OLD.items() if sign in message), None):
-            message = f"{message.rstrip('.')}. {advice}"
+            message = f"{message.rstrip('.?')}. {advice}"
         file, line = failure.place(self.program.sources)
         if source := self.program.sources.get(file):
             text = source.text.split("\n")[line - 1].strip()[:200]

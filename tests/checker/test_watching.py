@@ -86,7 +86,7 @@ DOUBTS = {
     "off by less than 0.1%": [("(1 - h**2)", "(1.0001 - h**2)")],
     "level": [("np.tanh(X @ W1 + b1)", "np.sign(X @ W1 + b1) / 2")],
     "weights its errors": [("(out - y) *", "rng.random((7, 1)) * (out - y) *")],
-    "Nothing in it updates": [(NET, "total = sum(0.5 * k for k in range(9))")],
+    "not seen to update": [(NET, "total = sum(0.5 * k for k in range(9))")],
 }
 
 

@@ -2,6 +2,7 @@
 
 updates     finds the weights' updates on the tape, and groups them into steps
 step        one step as a function of its weights, with the optimiser taken out
+optimiser   what that takes out
 losses      the losses that the step may be descending
 comparing   each weight's change beside the slope of each loss
 structure   mistakes that show in the flow of data, whatever the numbers

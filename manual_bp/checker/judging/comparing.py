@@ -154,7 +154,7 @@ class Comparison:
     def not_shrinking(self) -> list[WeightBlock]:
         """The blocks whose decay does not point towards zero, as that of any penalty does."""
         step, plain = self.step, self.points[0]
-        if not step.penalties:
+        if not step.penalties or step.has_momentum_in_weights:
             return []
         point = step.replayed(step.plain_calls).run(self.given(plain))
 
@@ -242,7 +242,7 @@ class Comparison:
 
     def _is_rescaled(self, block: WeightBlock) -> bool:
         changes = [self.step.changes[update] for update in block.updates]
-        return not self.step.rescaled.isdisjoint(self.step.replay.ancestors(changes))
+        return not self.step.optimiser.rescaled.isdisjoint(self.step.replay.ancestors(changes))
 
     def _points(self, near: bool) -> Iterator[Values]:
         """The weights shrink, or come nearer to the run's own, until the point is a fair one."""

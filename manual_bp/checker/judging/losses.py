@@ -18,6 +18,12 @@ _USUAL: dict[str, Callable[[Array, Array], Array]] = {
     "categorical cross-entropy": lambda h, y: -y * np.log(h),
     "absolute error": lambda h, y: abs(h - y),
 }
+# For an output from `tanh` or `exp`, the loss under which δ is h − y.
+_MATCHING: dict[str, tuple[str, Callable[[Array, Array], Array]]] = {
+    "tanh": ("bipolar cross-entropy", lambda h, y: -(1 + y) * np.log1p(h) - (1 - y) * np.log1p(-h)),
+    "exp": ("Poisson loss", lambda h, y: h - y * np.log(h)),
+}
+UNUSUAL = [words for words, _ in _MATCHING.values()]
 COST = re.compile(r"loss|cost|err|mse|perte|p[eé]rdida|\b[JEL]\b", re.I)
 _MOST = 6  # places of each kind to try
 
@@ -99,7 +105,8 @@ def _against_targets(errors: list[Node], moving: set[Node], nodes: list[Node]) -
         return np.array([values[node] for node in outputs])
 
     name = outputs[-1].name or unmoved(outputs[-1]).name or "the output"
-    for words, formula in _USUAL.items():
+    matching = _MATCHING.get(unmoved(outputs[-1]).kind)
+    for words, formula in [*_USUAL.items(), *filter(None, [matching])]:
         yield Loss(
             words,
             f"the {words} of {name}",

@@ -4,7 +4,6 @@ The optimiser is taken out: momentum, Adam's scaling, clipping and weight decay.
 each weight's change should be a negative multiple of the gradient.
 """
 
-import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from manual_bp.checker.judging.losses import COST, Loss, has_target, own_losses, usual_losses
+from manual_bp.checker.judging.optimiser import Optimiser
 from manual_bp.checker.judging.updates import Update, error_operands
 from manual_bp.gradcheck import (
     ENTRY_BITS,
@@ -33,7 +33,8 @@ _EPSILON = 1e-4  # a smaller number added to a value only guards a division or a
 _LARGE = 10_000  # operations; each slope then takes a good part of a second
 _FEW = 4  # more updates from one line than this are judged a layer at a time
 _SUMS = {"sum", "mean", "norm", "matmul", "vdot"}
-_CLIPS = {"clip", "minimum", "maximum", "min", "max"}
+_CLIPS = {"clip", "minimum", "maximum", "min", "max", "_written"}
+_GUARDED = {"log", "log2", "log10", "truediv", "sqrt", "pow"}  # what an ε keeps from zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +60,13 @@ class Step:
         self.weights = {nodes[index] for update in updates for index in update.sources}
         self.applied = {update.new for update in updates if update.chain}
         self.changes = {update: _change(update) for update in updates}
-        during = in_order([*nodes[start:end], *self.changes.values()])
+        # A weight may have been reshaped or copied as soon as it was updated.
+        moves = (n for n in nodes[in_order(self.weights)[0].index : start] if n.is_move)
+        self._carried = descendants(self.weights, moves) - self.weights
+        during = in_order([*self._carried, *nodes[start:end], *self.changes.values()])
         self.feeding = ancestors(self.changes.values(), self._parents)
         self.moving = descendants(self.weights, during, self.applied - self.feeding)
-        found = (n for n in in_order(self.feeding & self.moving) if error_operands(n, self.moving))
-        self.errors = [node for node in found if node not in self.weights]
+        self.errors = list(self._errors())
         self.usual = list(usual_losses(self.errors, self.moving, nodes))
         # A subtraction on the way to another is part of the forward pass.
         real = [error for error in self.errors if has_target(error)] or self.errors[-1:]
@@ -74,11 +77,9 @@ class Step:
         self.backward = descendants(self.seeds, during) & self.feeding
         self.own = list(own_losses(self.moving - self.forward, self.feeding))
         read = {parent for node in self.feeding - self.forward for parent in self._parents(node)}
-        self.state = {n for n in read & earlier if n.index < start and n.is_real}
-        self.carries_state = any(n.index < start for n in self.forward & earlier - self.weights)
+        self.state = {n for n in read & earlier - self.moving if n.index < start and n.is_real}
+        self.carries_state = any(n.index < start for n in self.forward & earlier - self.moving)
         self.state -= self.forward | self.weights
-        self.rescaled: set[Node] = set()  # by Adam's or a norm's division
-        self.clipped: set[Node] = set()
 
     @property
     def losses(self) -> list[Loss]:
@@ -131,15 +132,31 @@ class Step:
         calls = {
             u.new: (_same, (u.old,)) for u in self.updates if u.chain and u.new in self.feeding
         }
-        for node in self.moving:
-            if node not in calls and (call := self._plain(node)):
-                calls[node] = call
-        return calls
+        for node, call in self.optimiser.calls.items():
+            if not (len(call[1]) == 1 and self._defines_the_loss(node, call[1][0])):
+                calls.setdefault(node, call)
+        return dict(self._without_epsilons()) | calls
+
+    @cached_property
+    def optimiser(self) -> Optimiser:
+        """It comes after the outputs' errors. A derivative may subtract too, as in (z − c)³."""
+        outputs = {
+            e: unmoved(pair[0]) for e in self.seeds if (pair := error_operands(e, self.moving))
+        }
+        hidden = ancestors((p for n in outputs.values() for p in n.parents), self._parents)
+        deltas = descendants(
+            (e for e in outputs if outputs[e] not in hidden), in_order(self.backward)
+        )
+        given = (self.moving | {node for node in self.forward if node.size > 1}) - deltas
+        return Optimiser(deltas, given, self.state, self._stateful)
+
+    @cached_property
+    def _stateful(self) -> set[Node]:
+        return descendants(self.state, in_order(self.feeding)) - self.state
 
     def replayed(self, calls: dict[Node, Call]) -> Replay:
         """The step with these calls in place, and with no momentum from earlier steps."""
-        varying = self.moving | descendants(self.state, in_order(self.feeding)) - self.state
-        varying = (varying | set(self.changes.values())) - self.weights
+        varying = (self.moving | self._stateful | set(self.changes.values())) - self.weights
         wanted = [*self.changes.values(), *self._own_outputs, *self.decisions]
         wanted += [update.old for update in self.updates]
         replay = Replay(ancestors(wanted, lambda n: n.parents * (n in varying)) & varying, calls)
@@ -204,44 +221,50 @@ class Step:
         return dict(self._without_terms(sums, is_penalty)) if loss in self.reported else {}
 
     def _parents(self, node: Node) -> list[Node]:
-        return node.parents if node.index >= self.start and node not in self.weights else []
+        is_within = node.index >= self.start or node in self._carried
+        return node.parents if is_within and node not in self.weights else []
+
+    def _errors(self) -> Iterator[Node]:
+        """Where an output meets a target. An optimiser subtracts too, as in μ v − α g, but that
+        is from a weight itself, or after an error and for one weight alone."""
+        nodes = in_order(self.feeding & self.moving - self.weights)
+        met = {node: pair[0] for node in nodes if (pair := error_operands(node, self.moving))}
+        met = {node: output for node, output in met.items() if unmoved(output) not in self.weights}
+        later = descendants(filter(has_target, met), nodes)
+        serves: dict[Node, Node | None] = {change: change for change in self.changes.values()}
+        for node in nodes[::-1]:  # None stands for several changes
+            for parent in node.parents:
+                own = serves.get(node)
+                serves[parent] = own if serves.get(parent, own) is own else None
+        return (node for node, output in met.items() if not (output in later and serves[node]))
 
     @property
     def _own_outputs(self) -> list[Node]:
         return [node for loss in self.own for node in loss.outputs]
 
-    def _plain(self, node: Node) -> Call | None:
-        arguments = node.arguments
-        flows = [a for a in arguments if type(a) is Node and a in self.backward]
-        constants = [_value(a) for a in arguments if type(a) is not Node or a not in self.moving]
-        if node.kind in ("add", "sub") and node not in self.seeds and node in self.moving:
-            given = [a for a in arguments if type(a) is not Node or not a.function]
-            guards = [a for a in given if _is_epsilon(_value(a)) and a not in self.weights]
-            if guards and node.function and node not in self.applied:
-                return node.function, tuple(0.0 if a is guards[0] else a for a in arguments)
-        if not flows or node in self.seeds:
-            return None
-        if node.kind == "truediv" and arguments[1] is flows[-1]:
-            self.rescaled.add(node)
-            return operator.truediv, (arguments[0], np.ones(flows[-1].shape)[()])
-        if node.kind == "pow" and np.all(np.less(_value(arguments[1]), 0)):
-            self.rescaled.add(node)
-            return _same, (np.ones(node.shape)[()],)
-        bounded = node.kind in _CLIPS and any(isinstance(c, float | int) and c for c in constants)
-        masked = node.kind == "_written" and len(flows) == 2 and not flows[1].is_real
-        signed = node.kind == "sign" and self.seeds.isdisjoint([flows[0], *flows[0].parents])
-        if (bounded and node.shape == flows[0].shape) or (masked and np.any(constants)) or signed:
-            self.clipped.add(node)
-            return _same, (flows[0],)
-        return None
+    def _without_epsilons(self) -> Iterator[tuple[Node, Call]]:
+        guarded = (p for node in self.moving if node.kind in _GUARDED for p in node.parents)
+        for node in {p for p in guarded if p in self.moving and p.kind in ("add", "sub")}:
+            fixed = (a for a in node.arguments if type(a) is not Node or a not in self.moving)
+            epsilon = next((a for a in fixed if _is_epsilon(getattr(a, "value", a))), None)
+            if epsilon and node.function and node not in self.seeds | self.applied:
+                yield (
+                    node,
+                    (node.function, tuple(0.0 if a is epsilon else a for a in node.arguments)),
+                )
+
+    def _defines_the_loss(self, node: Node, source: Node) -> bool:
+        """A function of the error itself is the loss's slope, if there is a loss to hold it to."""
+        is_held = node.kind == "sign" or (self.reported and node.kind not in _CLIPS)
+        return bool(is_held) and not self.seeds.isdisjoint([source, *source.parents])
 
     def _without_terms(
         self, sums: set[Node], is_penalty: Callable[[Node], bool] = bool
     ) -> Iterator[tuple[Node, Call]]:
         """A term that comes from weights alone, not by way of the forward pass, is set to zero."""
-        for node in sums & self._mixed:
+        for node in sums & self.from_outputs:
             if node.kind in ("add", "sub", "change") and node.function:
-                alone = (p for p in node.parents if p in self.moving and p not in self._mixed)
+                alone = (p for p in node.parents if p in self.moving and p not in self.from_outputs)
                 if zeros := {p: np.zeros(p.shape)[()] for p in alone if is_penalty(p)}:
                     arguments = (zeros.get(a, a) if type(a) is Node else a for a in node.arguments)
                     yield node, (node.function, tuple(arguments))
@@ -251,8 +274,14 @@ class Step:
         """The sums in the backward pass that have a term for weight decay, and calls without it."""
         return dict(self._without_terms(self.backward - self.applied - self.seeds))
 
+    @property
+    def has_momentum_in_weights(self) -> bool:
+        """Whether what looks like decay is a weight less its own earlier value."""
+        terms = (p for node in self.penalties for p in node.parents if p not in self.from_outputs)
+        return any(p in self.moving and p in self._stateful for p in terms)
+
     @cached_property
-    def _mixed(self) -> set[Node]:
+    def from_outputs(self) -> set[Node]:
         """What depends on the weights by way of the forward pass."""
         return descendants((self.forward & self.moving) - self._copies, in_order(self.moving))
 
@@ -335,10 +364,6 @@ def _numbered(names: list[str], i: int) -> str:
 
 def _same(value: Any) -> Any:
     return value
-
-
-def _value(argument: Any) -> Any:
-    return argument.value if type(argument) is Node else argument
 
 
 def _is_epsilon(value: Any) -> bool:

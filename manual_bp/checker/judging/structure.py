@@ -35,6 +35,7 @@ def structural_faults(step: Step, following: Step | None) -> Iterator[Finding]:
     yield from _updated_too_early(step)
     yield from _never_reset(step)
     yield from _discarded(step)
+    yield from _without_error(step)
     if following:
         yield from _not_stored(step, following)
 
@@ -103,6 +104,30 @@ def _discarded(step: Step) -> Iterator[Finding]:
         sites = updates if same else [s for s in first_used if s in repeated][::-1] + updates
         mistake = "update-outside-loop" if same else "last-example-only"
         yield Finding(mistake, sites, [block.name for block in step.blocks], wrong)
+
+
+def _without_error(step: Step) -> Iterator[Finding]:
+    """The forward pass reads what the last step moved at the learning rate, by no gradient."""
+    rates = {rate for update in step.updates for _, term in update.terms for rate in _rates(term)}
+    forward = [node for node in step.forward if node.index >= step.start]
+    own = {node.site for node in forward}  # a state that the forward pass carries is no weight
+    for weight in in_order(
+        {_source(p) for n in forward for p in n.parents if p not in step.moving}
+    ):
+        if weight.site not in own and weight.kind in ("add", "sub") and weight.parents[1:]:
+            old, term = weight.parents
+            if old.name == weight.name != "" and not rates.isdisjoint(_rates(term)):
+                path = in_order(ancestors([term], lambda n: n.parents * (n.shape == term.shape)))
+                sites = [n.site for n in path[::-1] if n.kind in PRODUCTS and n is not term]
+                wrong = f"The change to {weight.name} does not depend on the error."
+                yield Finding("", [*sites[:1], weight.site], [weight.name], wrong)
+
+
+def _rates(term: Node) -> set[float]:
+    """The single numbers that a term is multiplied by."""
+    products = ancestors([term], lambda node: node.parents * (node.kind in ("mul", "neg")))
+    factors = (getattr(a, "value", a) for n in products if n.kind == "mul" for a in n.arguments)
+    return {abs(factor) for factor in factors if isinstance(factor, float) and factor}
 
 
 def _not_stored(step: Step, following: Step) -> Iterator[Finding]:

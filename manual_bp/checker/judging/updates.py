@@ -63,10 +63,19 @@ def error_operands(node: Node, moving: Collection[Node]) -> tuple[Node, Any] | N
     if first and not second and node.kind == "sub":
         return a, b
     if second and not first:
+        if node.kind == "truediv" and not _is_probability(b, a):
+            return None
         written = node.site.span.literals[:1] == (True,)
         if not written or (a != 1 if node.kind == "sub" else b.is_move):  # not 1 − a, 1 / (1 + e)
             return b, a
     return None
+
+
+def _is_probability(divisor: Node, target: Any) -> bool:
+    """Not so in α / √v, nor where one number is divided by a whole array."""
+    roots = (n.kind in ("sqrt", "pow", "norm") for n in (divisor, *divisor.parents))
+    is_alike = getattr(target, "size", 1) == divisor.size or divisor.is_move
+    return is_alike and not any(roots)
 
 
 class UpdateFinder:
@@ -169,7 +178,7 @@ def _decayed(product: Node) -> int | None:
 
 def _is_same_assignment(earlier: Node, later: Node) -> bool:
     one, other = earlier.site.span, later.site.span
-    same = one.statement == other.statement or (bool(one.name) and one.name == other.name)
+    same = one.name == other.name if one.name else one.statement == other.statement
     return same and one is not other and earlier.site.caller is later.site.caller
 
 

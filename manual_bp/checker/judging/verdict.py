@@ -10,7 +10,7 @@ import numpy as np
 from manual_bp.checker.judging.comparing import TOLERANCE, Comparison, Match, Status
 from manual_bp.checker.judging.doubts import UNMEASURED, doubt
 from manual_bp.checker.judging.explaining import explain
-from manual_bp.checker.judging.losses import COST, has_target
+from manual_bp.checker.judging.losses import COST, UNUSUAL, has_target
 from manual_bp.checker.judging.step import Step, Steps
 from manual_bp.checker.judging.structure import Finding, fixed_parameters, structural_faults
 from manual_bp.checker.running.watching import Run
@@ -149,6 +149,8 @@ def _best(comparison: Comparison) -> Match:
     if comparison.step.own and not any(match.fits for match in matches):
         matches += [m for m in comparison.matches(with_decay=True) if m.loss.is_own and m.fits]
     usual = [match for match in matches if not match.loss.is_own]
+    if comparison.step.reported:  # then that says what is meant
+        usual = [match for match in usual if match.loss.kind not in UNUSUAL]
     own = [m for m in matches if m.loss.is_own and (m.fits or COST.search(m.loss.words))]
 
     def merit(match: Match) -> tuple[object, ...]:
@@ -188,9 +190,9 @@ def _notes(comparison: Comparison, match: Match) -> Iterator[str]:
         comparison.is_own_loss(match.loss) or any(map(step.without_penalty, step.own))
     ):
         yield f"It reports {step.reported[0].words}, but what it descends is {match.loss.words}."
-    if step.clipped:
+    if step.optimiser.clipped & step.plain_calls.keys():
         yield "It clips gradients; they were judged before that."
-    if step.rescaled or step.state:
+    if step.optimiser.rescaled & step.plain_calls.keys() or step.state:
         yield "The optimiser moves against the right gradient. Its own formula was not checked."
     if not step.applied:
         yield "No update was seen, so only the gradient was judged."

@@ -16,7 +16,7 @@ STEPS = 5  # enough for each of XOR's examples to have its turn
 _LONG = 12_000  # operations; after this many, two steps will do
 _MOST_OPERATIONS = 150_000  # without two whole steps: about a second, and 100 MB
 _MOST_ENTRIES = 3_000_000  # in a product's operand; each step would then take too long to replay
-_MOST_WORK = 100_000_000  # entries computed, for runs with few operations and large arrays
+_HEAVY, _MOST_WORK = 15_000_000, 50_000_000  # the same two limits, in entries that stay in memory
 _FEW = 40  # a longer list holds data, not layers
 _SHORT = 16  # a loop or an axis no longer than this is never cut
 
@@ -97,7 +97,7 @@ class Run:
         self.finder.see(node)
         done, count = self.finder.completed, node.index
         if node.function and node.shape:
-            self._work += node.size
+            self._work += node.size * (node.size <= _MOST_ENTRIES)  # a larger one is the data
             if node.kind in PRODUCTS and node.kind != "mul" and done < 2:
                 largest = max(node.parents, key=lambda parent: parent.size)
                 if (
@@ -105,9 +105,9 @@ class Run:
                     and max(largest.shape) not in recorder.sizes.values()
                 ):
                     self.too_long = max(largest.shape)
-        if done < 2 and (count > self.limit or self._work > _MOST_WORK * 10):
+        if done < 2 and (count > self.limit or self._work > _MOST_WORK):
             self.too_long = max([*recorder.loops.values(), _SHORT])
-        heavy = count > _LONG or self._work > _MOST_WORK
+        heavy = count > _LONG or self._work > _HEAVY
         if self.too_long or self.stopped or done >= (min(2, self.steps) if heavy else self.steps):
             self.stopped = True
             raise Enough
