@@ -54,6 +54,7 @@ class _Explainer:
             step.replay, points, loss.function, loss.outputs, step.seeds, step.backward
         )
         self.point = self.locator.points[0]
+        self.forward_lines = set(map(_statement, step.forward & step.moving - step.weights))
         self.sound = self._feeding(*match.having(Status.RIGHT))  # what the right blocks rest on
 
     def wrong_blocks(self) -> list[Finding]:
@@ -83,7 +84,11 @@ class _Explainer:
             scaling = ("truediv", "mean", "sum", "neg")
             own.sort(key=lambda n: (n not in shared, n not in step.backward, n.kind not in scaling))
             sites, update = [n.site for n in own if n.function], blocks[0].updates[0].new.site
-            in_update = (len(blocks) == 1 and ratio < 0) or self._is_a_rate(1 / ratio)
+            lines = {_statement(u.new) for block in blocks for u in block.updates}
+            in_update = (len(lines) == 1 and ratio < 0) or self._is_a_rate(1 / ratio)
+            # The others may be the odd ones: a mean among sums.
+            means = (n.site for n in in_order(self.sound & step.backward) if n.kind == "mean")
+            sites[1:1] = means
             others = ", ".join(block.name for block in match.having(Status.RIGHT)[:4])
             yield Finding(
                 "update-climbs" if ratio < 0 else "unequal-factors",
@@ -130,6 +135,8 @@ class _Explainer:
         subject = (
             wrong.name if wrong.name not in ("", update.name) else f"The change to {block.name}"
         )
+        if finding.right and right and subject == right.name:
+            subject = f"The new {subject}"
         finding.wrong = f"{subject} is the first value that is not{' right' * (not finding.right)}."
         change = step.changes[update]
         if self.match.factor and len(update.sources) == 1:
@@ -182,6 +189,8 @@ class _Explainer:
             inputs = [
                 np.asarray(self.point[n]) for n in inside & step.forward if n.shape == factor.shape
             ]
+            if _statement(factor) in self.forward_lines:
+                continue
             if len(inputs) == 1 and not any(
                 np.allclose(self.point[factor], f(*inputs)) for f in _DERIVATIVES
             ):

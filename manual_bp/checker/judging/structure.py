@@ -13,7 +13,9 @@ from manual_bp.gradcheck import ENTRY_BITS, PRODUCTS, Node, Site, ancestors, in_
 
 _INITIAL = 20  # operations, at most, that make one initial weight
 _ADDITIONS = ("add", "sub", "sum")
-_BIAS = re.compile(r"bias|sesgo|biais|vi[eé]s|偏置|(^|[._'\"])b(\d+|_\w+|[hoyxz]|out)?\b", re.I)
+_BIAS = re.compile(
+    r"bias|thresh|sesgo|biais|vi[eé]s|偏置|(^|[._'\"])b(\d+|_\w+|[hoyxz]|out)?\b", re.I
+)
 
 
 @dataclass
@@ -151,11 +153,14 @@ def fixed_parameters(step: Step) -> tuple[list[Finding], list[str]]:
     stems = {_stem(name) for update in step.updates for name in (update.name, update.place) if name}
     faults: dict[str, Finding] = {}
     doubted = []
-    for node, fixed in _fixed_operands(step):
-        name, roots = fixed.name or "a parameter", ancestors([fixed])
+    for node, operand in _fixed_operands(step):
+        fixed = _source(operand)
+        name, roots = fixed.name or operand.name or "a parameter", ancestors([fixed])
         is_drawn = any(root.kind == "random" for root in roots)
         if node.kind in _ADDITIONS:
-            is_bias = _BIAS.search(name) or (is_drawn and fixed.size in node.shape)
+            is_for_each_unit = fixed.size in (node.shape or (1,))
+            joins_a_sum = step.weights.isdisjoint(map(_source, node.parents))
+            is_bias = _BIAS.search(name) or (is_drawn and is_for_each_unit and joins_a_sum)
             is_fault = is_bias and node in step.moving and not np.all(fixed.value == 1)
         elif (is_drawn or "." in name) and step.weights.isdisjoint(map(_source, node.parents)):
             is_fault = _stem(name) in stems or any(root.site.span in made for root in roots)
@@ -173,10 +178,11 @@ def _fixed_operands(step: Step) -> Iterator[tuple[Node, Node]]:
     """The sums and products of the forward pass, each with an operand that no step has computed."""
     for node in in_order(n for n in step.forward - step.weights if n.index >= step.start):
         given = (p for p in node.parents if p not in step.moving and p.is_real)
-        for fixed in map(_source, given) if node.kind in (*_ADDITIONS, "matmul", "mul") else ():
+        for operand in given if node.kind in (*_ADDITIONS, "matmul", "mul") else ():
+            fixed = _source(operand)
             is_new = fixed.index >= step.start > 0
             if not is_new and not any(n.kind in PRODUCTS - {"mul"} for n in ancestors([fixed])):
-                yield node, fixed
+                yield node, operand
 
 
 def _source(node: Node) -> Node:

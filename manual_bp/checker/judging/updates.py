@@ -56,6 +56,10 @@ class Update:
 
 def error_operands(node: Node, moving: Collection[Node]) -> tuple[Node, Any] | None:
     """The output and its target, if this is where they meet: h − y, y − h, p[y] − 1 or y / h."""
+    if node.kind == "add" and len(node.parents) == 2:  # −y + h
+        output, negated = sorted(node.parents, key=lambda parent: parent not in moving)
+        is_error = output in moving and negated not in moving and negated.kind == "neg"
+        return (output, negated.arguments[0]) if is_error else None
     if node.kind not in ("sub", "truediv") or len(node.arguments) != 2:
         return None
     a, b = node.arguments
@@ -203,7 +207,12 @@ def unapplied_gradients(nodes: list[Node]) -> list[Update]:
     found: dict[Node, Update] = {}
     for gradient in (n for n in in_order(computed - read) if n.is_real and n.shape):
         before = ancestors([gradient])
-        given = [n for n in before - computed if n.is_real and n.shape == gradient.shape]
+        read_there = {parent for node in before & computed for parent in node.parents} - computed
+        given = [
+            n
+            for n in in_order(set(map(unmoved, read_there)))
+            if n.is_real and n.shape == gradient.shape
+        ]
         if weight := _weight_of(gradient, given):
             moving = descendants([weight], in_order(before))
             if any(error_operands(node, moving) for node in moving):
@@ -223,11 +232,10 @@ def _weight_of(gradient: Node, given: list[Node]) -> Node | None:
         name = _letters(weight.name)
         if name and re.fullmatch(f"(d|grads?d?|gradient|nabla|d[lje]d){name}|{name}grad", letters):
             return weight
-    given = [node for node in given if not node.function] or given
     return (
         given[0] if len(given) == 1 and "grad" in letters and np.size(given[0].value) > 1 else None
     )
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"^self\.|[\W_]", "", name).lower()
+    return re.sub(r"^self\.|param(eter)?s|[\W_]", "", name).lower()

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -85,6 +85,32 @@ class File:
         parent = self.parents[statement]
         blocks = (getattr(parent, field, []) for field in ("body", "orelse", "finalbody"))
         return next((block for block in blocks if statement in block), [statement])
+
+    def only_read_in(self, part: ast.AST) -> set[str]:
+        """The local names that this part reads, and nothing else does."""
+        scope = self.enclosing(part, ast.FunctionDef)
+        own = set(ast.walk(part))
+        read = [n for n in ast.walk(scope) if isinstance(n, ast.Name) and type(n.ctx) is ast.Load]
+        return {n.id for n in read if n in own} - {n.id for n in read if n not in own}
+
+    def serving(self, statement: ast.stmt) -> list[ast.Assign]:
+        """The assignments just above a statement whose values it alone uses, directly or not."""
+        found, names = list[ast.Assign](), self.only_read_in(statement)
+        block = self.block(statement)
+        for earlier in block[: block.index(statement)][::-1]:
+            match earlier:
+                case ast.Assign([ast.Name(name)]) if name in names:
+                    found.append(earlier)
+                    names = names - {name} | self.only_read_in(earlier)
+        return found
+
+    def passing_on(self) -> Iterator[ast.stmt]:
+        """Where a backward method returns its argument, which leaves nothing on the tape."""
+        for node in self.parents:
+            match node:
+                case ast.FunctionDef(name, arguments, [*_, ast.Return(ast.Name(given)) as last]):
+                    if "back" in name and given in (a.arg for a in arguments.args):
+                        yield last
 
     @cached_property
     def helpers(self) -> dict[str, ast.FunctionDef]:

@@ -14,11 +14,13 @@ _OTHER_OPERATOR = {ast.Add: "-", ast.Sub: "+", ast.Mult: "/", ast.Div: "*"}
 _COUNT = re.compile(
     r"(self\.)?(m|n|N|B|batch\w*|n_samples|num_\w+)|len\(.*|.*\.shape\[-?\d\]|.*\.size"
 )
+_ORPHAN = 4  # added to an edit's cost
 _NEAREST = 8  # variables to try in one place
 
 
 def expression_edits(suspect: Suspect) -> Iterator[Edit]:
     file = suspect.file
+    served = {file.text(earlier.targets[0]) for earlier in file.serving(suspect.statement)}
     changes = [*_whole(suspect)]
     for part in suspect.parts:
         for kind in (_variable, _operation, _product, _call, _index):
@@ -29,6 +31,11 @@ def expression_edits(suspect: Suspect) -> Iterator[Edit]:
             if isinstance(old, ast.expr) and _needs_brackets(suspect, old, text)
             else text
         )
+        # The line that made a value is the better place for an edit that would leave it unused.
+        if served and not {n.id for n in ast.walk(old) if isinstance(n, ast.Name)} & served <= set(
+            re.findall(r"\w+", text)
+        ):
+            cost += _ORPHAN
         yield Edit(cost, file.name, old.lineno, file.replacing(old, new), mistake)
 
 
@@ -91,6 +98,12 @@ def _variable(s: Suspect, part: ast.expr) -> Iterator[Change]:
             mistake.get((role, s.role(name)), ""),
         )
     yield from ((2, part, name, "") for name in s.unused)
+    if role == "backward" and isinstance(parent, ast.ListComp):
+        yield from ((1, part, f"{name} + {text}", "last-example-only") for name in s.unused)
+    if isinstance(part, ast.Subscript):  # the same entry of another list
+        lists = dict.fromkeys(name.partition("[")[0] for name in s.variables if "[" in name)
+        index = s.file.text(part.slice)
+        yield from ((2, part, f"{name}[{index}]", "") for name in list(lists)[:_NEAREST])
     if role == "forward":
         yield from ((3, part, f"{g}({text})", "wrong-derivative") for g in _activations(s)[:3])
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from manual_bp.checker.judging.comparing import Status
+from manual_bp.checker.judging.step import Step
 from manual_bp.checker.judging.structure import Finding
 from manual_bp.checker.judging.verdict import Judgement
 from manual_bp.checker.mending.context import Edit, File, Suspect
@@ -98,31 +99,34 @@ def _candidates(judgement: Judgement, sources: Edits) -> Iterator[Edit]:
         yield from statement_edits(
             file, finding, list(filter(None, map(file.statement, sorted(lines))))
         )
-    computing = (n for n in step.forward & step.moving if not n.is_move and n.index >= step.start)
-    forward = {
-        (n.site.span.file, n.site.span.statement) for n in computing if n not in step.weights
-    }
+    yield from _expression_candidates(step, finding, files)
+
+
+def _expression_candidates(step: Step, finding: Finding, files: dict[str, File]) -> Iterator[Edit]:
+    """None is in a statement that makes the data, or that the forward pass computes in."""
+    fixed = (n for n in step.forward - step.weights if not (n.is_move and n in step.moving))
+    forward = {(node.site.span.file, node.site.span.statement) for node in fixed}
+    spans = [site.span for site in finding.sites]
     callers = (site.caller.span for site in finding.sites if site.caller)
-    ranked = dict.fromkeys(
-        (span.file, span.statement)
-        for span in chain(spans[:1], *zip(spans, callers, strict=False), spans)
-    )
-    places = [place for place in ranked if place not in forward and place[0] in files]
-    for rank, (name, line) in enumerate(places[:_MOST_SUSPECTS]):
+    nearest = chain(spans[:1], *zip(spans, callers, strict=False), spans)
+    places = dict.fromkeys((span.file, span.statement) for span in nearest if span.file in files)
+    ranks: dict[tuple[str, ast.stmt], float] = {}
+    for rank, (name, line) in enumerate([p for p in places if p not in forward][:_MOST_SUSPECTS]):
         if statement := files[name].statement(line):
-            suspect = Suspect(
-                files[name], statement, step.forward, step.backward, step.weights | step.applied
-            )
-            if rank and isinstance(statement, ast.Return):  # a helper with a usual formula
-                rank += 2
+            is_helper = rank and isinstance(statement, ast.Return)  # it has a usual formula
+            ranks.setdefault((name, statement), rank + 2 * is_helper)
+            for earlier in files[name].serving(statement) if rank < 2 else ():
+                ranks.setdefault((name, earlier), rank + 0.25)
+    for name, file in files.items():
+        ranks |= {(name, statement): 1.5 for statement in file.passing_on()}
+    answers = {finding.mistake, "sign" * (finding.mistake == "update-climbs")} - {""}
+    for (name, statement), place in ranks.items():
+        if (name, statement.lineno) not in forward:
+            weights = step.weights | step.applied
+            suspect = Suspect(files[name], statement, step.forward, step.backward, weights)
             for edit in expression_edits(suspect):
-                answers = edit.mistake == finding.mistake or (edit.mistake, finding.mistake) == (
-                    "sign",
-                    "update-climbs",
-                )
-                yield edit._replace(
-                    cost=(edit.cost + _RANK * rank) / (3 if answers and edit.mistake else 1)
-                )
+                cost = edit.cost + _RANK * place
+                yield edit._replace(cost=cost / 3 if edit.mistake in answers else cost)
 
 
 def _is_better(before: Judgement, after: Judgement) -> bool:

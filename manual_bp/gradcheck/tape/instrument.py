@@ -106,6 +106,12 @@ class _Rewriter(ast.NodeTransformer):
             node.value = self.hook("entries", value, node.value, _nesting(node.targets[0]))
         return node
 
+    def visit_ListComp(self, node: ast.ListComp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.elt, ast.Name):
+            node.elt = self.hook("named", node.elt, node.elt)
+        return node
+
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         if node.value:
             self.name(node.value, node.target)

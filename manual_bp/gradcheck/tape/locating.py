@@ -75,6 +75,8 @@ class Locator:
         suspects = self._with_factors([*start, *filter(None, [right]), *doubted, *path[::-1]])
         sites = [first.site, *(node.site for node in suspects)]
         if right and of and right in self._partial:
+            while len(before := self._before(right)) == 1 and self._match(before[0]) is of:
+                right = before[0]  # it was only scaled here
             # A path is missing from it or, if it is one example's gradient, the other examples are.
             is_weight = not self.parents(of)
             sites.insert(0, right.stored if is_weight else right.site)
@@ -139,7 +141,8 @@ class Locator:
             values = [np.ravel(turn(point[node])) for point in self.points]
             claims = (np.array(values) * _directions(node.size)[: len(values)]).sum(axis=1)
             scaled = slopes * (slopes @ claims / (slopes**2).sum(axis=1))[:, None]
-            for row in np.flatnonzero(np.isclose(scaled, claims, 100 * _CLOSE, 0).all(axis=1)):
+            rows = np.flatnonzero(np.isclose(scaled, claims, 100 * _CLOSE, 0).all(axis=1))
+            for row in sorted(rows, key=lambda row: not owners[row].name):  # z, rather than -z
                 enough = np.count_nonzero(claims) > 1
                 if enough and common_factor(claims, Estimate(slopes[row], errors[row]), _CLOSE):
                     if row and owners[row - 1] is owners[row]:

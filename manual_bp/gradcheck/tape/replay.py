@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from manual_bp.gradcheck.fitting import Estimate, slope
-from manual_bp.gradcheck.tape.graph import Node, ancestors, descendants, in_order
+from manual_bp.gradcheck.tape.graph import Node, ancestors, in_order
 
 Values = dict[Node, Any]
 Call = tuple[Callable[..., Any], tuple[Any, ...]]
@@ -28,6 +28,8 @@ class Replay:
 
     def parents(self, node: Node) -> list[Node]:
         arguments = self.calls[node][1] if node in self.calls else ()
+        if arguments is node.arguments:
+            return node.parents
         return [argument for argument in arguments if type(argument) is Node]
 
     def ancestors(self, nodes: Iterable[Node]) -> set[Node]:
@@ -41,8 +43,11 @@ class Replay:
         self, point: Values, direction: Values, measure: Measure, needed: list[Node]
     ) -> Estimate:
         """The slope of `measure` along `direction`. It reads only the `needed` nodes, in order."""
-        moved = descendants(direction, needed)
-        affected = [node for node in needed if node in moved and node not in direction]
+        moved, affected = set(direction), []
+        for node in needed:
+            if node not in moved and not moved.isdisjoint(self.parents(node)):
+                moved.add(node)
+                affected.append(node)
         values = dict(point)
 
         def along(t: float) -> Any:
@@ -70,6 +75,8 @@ def _in_float64(node: Node) -> Call:
     assert node.function
     if node.is_real and node.kind in ("round", "float32", "float16") and node.is_move:
         return _float64, node.arguments[:1]
+    if not any(map(_is_short, node.arguments)):
+        return node.function, node.arguments
     return node.function, tuple(np.float64 if _is_short(a) else a for a in node.arguments)
 
 

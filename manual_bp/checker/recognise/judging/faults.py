@@ -165,7 +165,7 @@ def _slope_beside(offset: int, step: Step, run: Pass, Theta: Array, delta: Array
 
 def _raw_error(step: Step, run: Pass, Theta: Array, delta: Array, slope: Array) -> Any:
     error = _without_slope(run.units.delta, run, run.a[run.L], run.Y)
-    for l in range(run.L - 1, next(l for l in run.Theta if run.Theta[l] is Theta), -1):
+    for l in range(run.L - 1, run.layer, -1):
         error = step(run.Theta[l], error, 1)
     return step(Theta, error, slope)
 

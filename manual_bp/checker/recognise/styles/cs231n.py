@@ -1,5 +1,6 @@
 """Stanford's CS231n: a class with a dict `params`, and `loss(X, y, reg)` giving (loss, grads)."""
 
+import re
 from collections.abc import Iterator
 from typing import Self
 
@@ -65,3 +66,5 @@ class Cs231n(Style):
             if (loss := results.numbers(result[0])) is not None and loss.size == 1:
                 transcript.answer.costs["loss"] = loss.item()
             results.read_named(result[1], problem, True, transcript.answer)
+        elif self.owner and any(re.search("grad|back", name) for name in self.owner.methods):
+            raise results.Misfit("another method gives the gradient")
