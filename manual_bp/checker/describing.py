@@ -1,6 +1,7 @@
 """From a judged run to a report: each fault's line and name, and a fix if one can be found."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from manual_bp.checker.mending.context import Edit
 from manual_bp.checker.mending.search import Edits, Mending, mend, without_truncation
 from manual_bp.checker.mistakes import MISTAKES
 from manual_bp.checker.report import FaultyLine, Mistake, Report
-from manual_bp.checker.running.program import ANSWER, Program
+from manual_bp.checker.running.program import Program
 from manual_bp.checker.running.source import Source
 
 _MOST_LINES = 5
@@ -32,11 +33,12 @@ def describe(
         f"To keep the run short, {n:,} was cut to {k}." for n, k in program.recorder.sizes.items()
     ]
     if program.answers:
-        notes.append(f"Its questions were answered with {ANSWER}.")
+        notes.append("Its questions were answered with small numbers.")
     if examined.feed and examined.feed.words:
         notes.append(f"Its own run does not train it, so it was run as {examined.feed.words}.")
     blocks = {name: {"gradient": right} for name, right in judgement.blocks.items()}
-    report = Report("", judgement.verdict, message=judgement.message, notes=notes)
+    message = _by_cell(judgement.message, next(iter(sources.values()), None))
+    report = Report("", judgement.verdict, message=message, notes=notes)
     if judgement.verdict != "wrong":
         return replace(report, blocks=blocks) if judgement.verdict == "correct" else report
     mending = mend(judgement, sources, retry, program.seconds)
@@ -85,8 +87,19 @@ def _located(
         if (file, line) not in seen:
             seen.add((file, line))
             text = source.text.split("\n")[line - 1].strip()
-            words = (finding.right, finding.wrong, finding.numbers, _name(finding, edit))
+            right, wrong = (_by_cell(said, source) for said in (finding.right, finding.wrong))
+            words = (right, wrong, finding.numbers, _name(finding, edit))
             yield file, line, FaultyLine(source.where(line), text, finding.weights, *words)
+
+
+def _by_cell(text: str, source: Source | None) -> str:
+    """In a notebook, "line 43" becomes "line 7 of cell 3"."""
+
+    def place(line: re.Match[str]) -> str:
+        cell, within = source.in_cell(int(line[1])) if source else (0, 0)
+        return f"ine {within} of cell {cell}" if cell else line[0]
+
+    return re.sub(r"(?<=\b[Ll])ine (\d+)", place, text)
 
 
 def _name(finding: Finding, edit: Edit | None) -> str:

@@ -104,9 +104,10 @@ def _trainings(program: Program, group: list[Feed]) -> Iterator[Examined]:
         for run in [run for run in runs if run.trains or (run.groups and feed.calls)][:1]:
             run.statement = run.statement or 10**6
             judgement = _judged(run, program.seed)
-            if (
-                judgement.step and not judgement.broadcasts
-            ):  # as a layout that it was not written for would
+            # A layout that it was not written for broadcasts. Labels that it was not written
+            # for leave a softmax with no target, and then not even the last layer fits.
+            misread = feed.files and judgement.match and not any(judgement.match.factors.values())
+            if judgement.step and not (judgement.broadcasts or misread):
                 yield Examined(run, feed, judgement)
                 if judgement.verdict == "correct":
                     return

@@ -18,6 +18,7 @@ from manual_bp.gradcheck.tape.graph import (
     ancestors,
     descendants,
     in_order,
+    joined,
     unmoved,
 )
 from manual_bp.gradcheck.tape.instrument import instrumented
@@ -84,6 +85,7 @@ __all__ = [
     "in_order",
     "instrumented",
     "is_library",
+    "joined",
     "own_functions",
     "reachable",
     "recording",

@@ -24,8 +24,11 @@ def constructions(
     if inspect.getfullargspec(kind.__init__).varargs and inspect.isfunction(kind.__init__):
         yield f"net = {name}(*{[n, *HIDDEN, K]})"
     adders = [method for method in vars(kind) if stage(method) == "add" and layers]
-    for arguments in islice(_arguments(kind, n, K, layers), _MOST):
+    added = "".join(_added_by_width(kind, n, K))
+    sigmoid = [key for key in namespace if re.fullmatch("sigmoide?", key, re.I)][:1]
+    for arguments in islice(_arguments(kind, n, K, layers, ["'sigmoid'", *sigmoid]), _MOST):
         made_so = f"net = {name}({arguments})"
+        yield from [made_so + added] * bool(added)
         yield from (f"{made_so}; [net.{add}(layer) for layer in {layers}]" for add in adders[:1])
         yield made_so
 
@@ -47,20 +50,32 @@ def layer_list(classes: dict[str, type], n: int, K: int) -> str:
     return f"[{dense[-1]}({n}, {HIDDEN[0]}){after}, {dense[-1]}({HIDDEN[0]}, {K}){after}]"
 
 
-def _arguments(kind: type, n: int, K: int, layers: str) -> Iterator[str]:
+def _added_by_width(kind: type, n: int, K: int) -> Iterator[str]:
+    """Calls such as `net.add_hidden_layer(4)`, or `net.add(3, 4)` with both widths."""
+    adders = [name for name in vars(kind) if stage(name) == "add"]
+    general = [name for name in adders if not re.search("input|output", name, re.I)]
+    for width, before, word in (n, 0, "input"), (HIDDEN[0], n, "hidden"), (K, HIDDEN[0], "output"):
+        for name in ([a for a in adders if word in a.lower()] or general * bool(before))[:1]:
+            count = len(parameters(getattr(kind, name), True))
+            yield f"; net.{name}({before}, {width})" if count == 2 else f"; net.{name}({width})"
+
+
+def _arguments(kind: type, n: int, K: int, layers: str, activations: list[str]) -> Iterator[str]:
     wanted = [
         p for p in parameters(kind) if p.default is p.empty or role(p.name) in ("n_in", "n_out")
     ]
     roles = [role(p.name) for p in wanted]
     sizes = [n, *HIDDEN, K]
     # Arguments whose names say nothing are taken to be the widths that no other gives.
-    unknown = sum(setting(r, n, K) is None or r == "count" for r in roles)
+    unknown = sum(setting(r, n, K) is None or r == "count" for r in roles if r != "activation")
     missing = [setting(width, n, K) for width in _WIDTHS if width not in roles]
     widths = iter({2: [n, K], 4: sizes}.get(unknown, missing) if len(missing) == 3 else missing)
     choices: list[list[object]] = []
     for r in roles:
         if r == "n_hidden" or (r == "sizes" and "n_in" in roles):
             choices.append([HIDDEN[0], list(HIDDEN)])
+        elif r == "activation":
+            choices.append([*activations])
         elif r == "sizes":
             choices.append([sizes, *[layers] * bool(layers), HIDDEN[0]])
         elif r != "count" and (value := setting(r, n, K)):

@@ -3,12 +3,13 @@
 import ast
 import inspect
 from collections.abc import Iterator
-from itertools import product
+from itertools import product, zip_longest
 from typing import Any
 
 from manual_bp.checker.feeding.building import constructions, layer_list
 from manual_bp.checker.feeding.calls import PACKINGS, Callee, lines, parameters, plans
 from manual_bp.checker.feeding.data import EXAMPLES, INPUTS, OUTPUTS, Examples, examples
+from manual_bp.checker.feeding.files import absent_files
 from manual_bp.checker.feeding.roles import role, stage
 from manual_bp.checker.running.program import Feed, Program
 
@@ -25,7 +26,10 @@ def feeds(program: Program, only_updates: bool) -> Iterator[list[Feed]]:
     returns = {node.name: _returned(node) for node in nodes if isinstance(node, ast.FunctionDef)}
     sizes = _sizes(nodes)
     if not only_updates:
-        yield from _for_absent_data(program, sizes)
+        with_files = [[feed] for feed in absent_files(program, nodes, sizes)]
+        with_arrays = list(_for_absent_data(program, sizes))
+        for pair in zip_longest(with_files, with_arrays):
+            yield from filter(None, pair)
 
     def callee(name: str, function: Any) -> Callee:
         return Callee(name, parameters(function), returns.get(function.__name__, []))

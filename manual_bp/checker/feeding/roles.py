@@ -10,6 +10,7 @@ _ROLES = {  # the first that matches
     "epochs": r"epo[ck]|époc|iter|^n?_?steps$|^passes$",
     "penalty": r"^reg|lambda|lmbda|^lam|^l2|decay|momentum|dropout|^tol",
     "quiet": r"verbose|print|plot|show|debug|log_|interval",
+    "activation": r"activ.*(fun|fn|type|name)|^activation$|^act(_?fn|_?func)?$",
     "n_hidden": r"hid|ocult|cach[eé]e|^n?_?h\d?$|^d1$",
     "n_in": rf"{_NUMBER_OF}(in|feat|entra|x$)|^(in|feat|entrada|vocab){_WIDTH}|^d$",
     "n_out": rf"{_NUMBER_OF}(out|class|label|sal|y$)|^(out|salida){_WIDTH}|^k$",

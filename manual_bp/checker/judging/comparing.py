@@ -13,7 +13,16 @@ import numpy as np
 from manual_bp.checker.judging.losses import Loss
 from manual_bp.checker.judging.step import Step, WeightBlock
 from manual_bp.checker.judging.updates import Update
-from manual_bp.gradcheck import Estimate, Node, Replay, Values, agrees, common_factor, in_order
+from manual_bp.gradcheck import (
+    Estimate,
+    Node,
+    Replay,
+    Values,
+    agrees,
+    common_factor,
+    in_order,
+    joined,
+)
 from manual_bp.primitives import Array
 
 # Relative to a block's gradient. An ε in a formula, or 2.71828 for e, stays below the first.
@@ -94,7 +103,7 @@ class Comparison:
 
         def along(block: WeightBlock) -> Iterator[Estimate]:
             for point, (direction, _) in zip(self.points, self.directions[block], strict=True):
-                size = np.sqrt(np.mean(np.concatenate([point[n] for n in direction], None) ** 2))
+                size = np.sqrt(np.mean(joined(point[n] for n in direction) ** 2))
                 scale = min(max(size, 1e-3), 1)
                 scaled = {node: scale * part for node, part in direction.items()}
                 value, error = step.replay.slope(point, scaled, measure, ordered)
@@ -160,9 +169,9 @@ class Comparison:
 
         def shrinks(block: WeightBlock) -> bool:
             changes = [step.changes[update] for update in block.updates]
-            decay = np.concatenate([point[change] - plain[change] for change in changes], None)
-            weights = np.concatenate([point[update.old] for update in block.updates], None)
-            noise = TOLERANCE * abs(np.concatenate([plain[c] for c in changes], None)).max()
+            decay = joined(point[change] - plain[change] for change in changes)
+            weights = joined(point[update.old] for update in block.updates)
+            noise = TOLERANCE * abs(joined(plain[c] for c in changes)).max()
             return bool(np.all(decay * np.sign(weights) <= noise))
 
         return [block for block in step.blocks if not shrinks(block)]
@@ -192,8 +201,8 @@ class Comparison:
         """At each point, the block's change along its direction, and the size of that change."""
         rows = []
         for point, (_, parts) in zip(points, self.directions[block], strict=True):
-            changes = np.concatenate([change(point, update) for update in block.updates], None)
-            rows.append((changes @ np.concatenate(parts, None), np.linalg.norm(changes)))
+            changes = joined(change(point, update) for update in block.updates)
+            rows.append((changes @ joined(parts), np.linalg.norm(changes)))
         return np.array(rows).T
 
     def _match(self, k: int, claims: dict[WeightBlock, Array]) -> Match:
@@ -275,7 +284,7 @@ class Comparison:
         inputs = [point[p] for n in curves for p in n.parents[:1] if p in point]
         if not inputs:
             return True
-        z = abs(np.concatenate(inputs, None))
+        z = abs(joined(inputs))
         return bool(np.mean((z > _SATURATED) & (z < 1e8)) < 0.01)  # a mask is far larger still
 
     def __bool__(self) -> bool:
@@ -289,4 +298,4 @@ def _tried(replay: Replay, given: Values) -> Values | None:
     except (ArithmeticError, ValueError, IndexError):
         return None
     changes = [point[node] for node in replay.nodes if node.kind == "change"]
-    return point if np.isfinite(np.concatenate(changes, None)).all() else None
+    return point if np.isfinite(joined(changes)).all() else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from manual_bp.checker.judging.comparing import Comparison, Match, Status
-from manual_bp.checker.judging.step import Step, WeightBlock
+from manual_bp.checker.judging.step import WeightBlock
 from manual_bp.checker.judging.structure import Finding
 from manual_bp.gradcheck import (
     ENTRY_BITS,
@@ -19,6 +19,7 @@ from manual_bp.gradcheck import (
     in_order,
     unmoved,
 )
+from manual_bp.primitives import Array
 
 _MOST_BLOCKS, _MOST_UPDATES = 12, 6  # to walk back from
 _NEXT = 12  # sites so near to the first wrong value that they stay suspects
@@ -30,25 +31,18 @@ _DERIVATIVES = (  # of the usual activations, from a or from z
 
 def explain(comparison: Comparison, match: Match) -> list[Finding]:
     """A finding for each line that spoils some block, in the order in which they run."""
-    if match.fits:
-        return [_climbing(comparison.step, match)] if (match.factor or 0) > 0 else []
+    if match.fits and (match.factor or 0) < 0:
+        return []
     explainer = _Explainer(comparison, match)
+    if match.fits:
+        return [explainer.climbing()]
     return [*explainer.wrong_blocks(), *explainer.scaled_blocks()]
-
-
-def _climbing(step: Step, match: Match) -> Finding:
-    """Every block moves up its gradient: the fault is in the update, or where they all begin."""
-    updates = [update.new.site for update in step.updates]
-    path = [node.site for node in in_order(step.backward)]
-    several = len({site.span.statement for site in updates}) > 1
-    wrong = f"Each change is +{match.factor:.3g} times the gradient of {match.loss.words}."
-    names = [block.name for block in step.blocks]
-    return Finding("update-climbs", path + updates if several else updates + path, names, wrong)
 
 
 class _Explainer:
     def __init__(self, comparison: Comparison, match: Match) -> None:
-        self.step, self.match = step, _ = comparison.step, match
+        step = self.step = comparison.step
+        self.match = match
         points, loss = [*map(comparison.given, comparison.points)], match.loss
         self.locator = Locator(
             step.replay, points, loss.function, loss.outputs, step.seeds, step.backward
@@ -56,6 +50,16 @@ class _Explainer:
         self.point = self.locator.points[0]
         self.forward_lines = set(map(_statement, step.forward & step.moving - step.weights))
         self.sound = self._feeding(*match.having(Status.RIGHT))  # what the right blocks rest on
+
+    def climbing(self) -> Finding:
+        """Every block moves up its gradient: the fault is in the update, or where all begin."""
+        step, match = self.step, self.match
+        updates = [update.new.site for update in step.updates]
+        path = [node.site for node in in_order(step.backward)]
+        several = len({site.span.statement for site in updates}) > 1
+        sites = self._negated_derivatives() + (path + updates if several else updates + path)
+        wrong = f"Each change is +{match.factor:.3g} times the gradient of {match.loss.words}."
+        return Finding("update-climbs", sites, [block.name for block in step.blocks], wrong)
 
     def wrong_blocks(self) -> list[Finding]:
         blocks = self.match.having(Status.WRONG)[:_MOST_BLOCKS]
@@ -92,7 +96,7 @@ class _Explainer:
             others = ", ".join(block.name for block in match.having(Status.RIGHT)[:4])
             yield Finding(
                 "update-climbs" if ratio < 0 else "unequal-factors",
-                [update, *sites] if in_update else [*sites, update],
+                self._negated_derivatives() + ([update, *sites] if in_update else [*sites, update]),
                 [block.name for block in blocks],
                 f"The step is {ratio:g} times what it would be with the factor of {others}.",
             )
@@ -174,27 +178,36 @@ class _Explainer:
         own = in_order(self._feeding(block) & step.backward - self.sound)
         factors = {p for node in own for p in node.parents} - step.backward
         is_sum = factors.isdisjoint(step.moving) and step.forward.isdisjoint(map(unmoved, factors))
-        return [node.site for node in own[:1] if is_sum]
+        kept = [p.stored for node in own[:1] for p in node.parents if p in step.backward]
+        handed = [site for site in kept if site.span.name.endswith("]")]  # put in a list as it is
+        return [*handed, *(node.site for node in own[:1])] if is_sum else []
 
-    def _odd_derivatives(self, wrong: Node) -> Iterator[Site]:
+    def _odd_derivatives(self, wrong: Node) -> list[Site]:
         """Other lines that give this one a factor that is no usual derivative of their input."""
+        return [site for site, slope, x in self._factors(wrong) if not _is_derivative(slope, x)]
+
+    def _negated_derivatives(self) -> list[Site]:
+        products = {n.site: n for n in in_order(self.step.backward) if n.kind == "mul"}
+        factors = (factor for node in products.values() for factor in self._factors(node))
+        return [site for site, slope, x in factors if _is_derivative(-1.0 * slope, x)]
+
+    def _factors(self, node: Node) -> Iterator[tuple[Site, Array, Array]]:
+        """What a statement takes from lines that compute it from one forward value, and that."""
         step, parents = self.step, self.step.replay.parents
         here = ancestors(
-            [wrong], lambda n: [p for p in parents(n) if _statement(p) == _statement(wrong)]
+            [node], lambda n: [p for p in parents(n) if _statement(p) == _statement(node)]
         )
-        for factor in (p for node in in_order(here) for p in parents(node)):
-            if factor in here or factor in step.backward or unmoved(factor) in step.forward:
-                continue
-            inside = ancestors([factor], lambda n: [] if n in step.forward else parents(n))
-            inputs = [
-                np.asarray(self.point[n]) for n in inside & step.forward if n.shape == factor.shape
-            ]
-            if _statement(factor) in self.forward_lines:
-                continue
-            if len(inputs) == 1 and not any(
-                np.allclose(self.point[factor], f(*inputs)) for f in _DERIVATIVES
-            ):
-                yield factor.site
+        for factor in (p for n in in_order(here) for p in parents(n) if p not in here):
+            is_forward = unmoved(factor) in step.forward or _statement(factor) in self.forward_lines
+            if not (is_forward or factor in step.backward):
+                inside = ancestors([factor], lambda n: [] if n in step.forward else parents(n))
+                inputs = [n for n in inside & step.forward if n.shape == factor.shape]
+                if len(inputs) == 1:
+                    yield (
+                        factor.site,
+                        np.asarray(self.point[factor]),
+                        np.asarray(self.point[inputs[0]]),
+                    )
 
     def _is_a_rate(self, number: float) -> bool:
         """Whether some update's own statement multiplies by it."""
@@ -202,6 +215,10 @@ class _Explainer:
         products = (n for n in self.step.feeding if n.kind == "mul" and _statement(n) in statements)
         factors = (getattr(a, "value", a) for node in products for a in node.arguments)
         return any(isinstance(x, float) and np.isclose(x, number, 1e-2) for x in factors)
+
+
+def _is_derivative(slope: Array, x: Array) -> bool:
+    return bool(np.any(slope)) and any(np.allclose(slope, f(x)) for f in _DERIVATIVES)
 
 
 def _statement(node: Node) -> tuple[str, int]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from manual_bp.checker.judging.updates import error_operands
-from manual_bp.gradcheck import ENTRY_BITS, Node, Site, Values, in_order, unmoved
+from manual_bp.gradcheck import ENTRY_BITS, Node, Site, Values, in_order, joined, unmoved
 from manual_bp.primitives import Array
 
 _USUAL: dict[str, Callable[[Array, Array], Array]] = {
@@ -47,7 +47,7 @@ def usual_losses(errors: list[Node], moving: set[Node], nodes: list[Node]) -> It
     for error in errors:
         by_site[error.site].append(error)
     groups = sorted(by_site.values(), key=lambda group: not has_target(group[0]))[:_MOST]
-    differences = [error for error in errors if error.kind == "sub" and has_target(error)]
+    differences = [error for error in errors if error.kind != "truediv" and has_target(error)]
     for group in [differences] * (bool(differences) and differences not in groups) + groups:
         yield from _against_targets(group, moving, nodes)
 
@@ -93,7 +93,7 @@ def _against_targets(errors: list[Node], moving: set[Node], nodes: list[Node]) -
             targets[output] = y
     outputs = list(targets)
     pairs = [np.broadcast_arrays(np.asarray(n.value), y) for n, y in targets.items()]
-    y = np.concatenate([target for _, target in pairs], axis=None)
+    y = joined(target for _, target in pairs)
     spread = [target.shape for _, target in pairs]
 
     def gathered(values: Values) -> Array:
@@ -101,7 +101,7 @@ def _against_targets(errors: list[Node], moving: set[Node], nodes: list[Node]) -
             np.broadcast_to(values[n], shape) for n, shape in zip(outputs, spread, strict=True)
         )
         if any(spread):
-            return np.concatenate(list(parts), axis=None)
+            return joined(parts)
         return np.array([values[node] for node in outputs])
 
     name = outputs[-1].name or unmoved(outputs[-1]).name or "the output"

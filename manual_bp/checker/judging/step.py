@@ -74,6 +74,7 @@ class Step:
         outputs += [n for loss in self.usual if loss.errors[0] in real for n in loss.outputs]
         self.forward = ancestors(outputs, self._parents)
         self.seeds = set(self.errors) - self.forward
+        self.seeds = set(filter(has_target, self.seeds)) or self.seeds  # not a (a − 1)
         self.backward = descendants(self.seeds, during) & self.feeding
         self.own = list(own_losses(self.moving - self.forward, self.feeding))
         read = {parent for node in self.feeding - self.forward for parent in self._parents(node)}
@@ -333,7 +334,9 @@ class Steps:
             return True
         first, second = self.groups[:2]
         addresses = np.concatenate([update.addresses for update in first], axis=None)
-        return len(np.unique(addresses)) == len(addresses) and len(first) >= len(second)
+        spreads = any(update.new.size > update.old.size == 1 for update in first)
+        is_distinct = len(np.unique(addresses)) == len(addresses) and not spreads
+        return is_distinct and len(first) >= len(second)
 
 
 def _change(update: Update) -> Node:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -43,12 +44,16 @@ def structural_faults(step: Step, following: Step | None) -> Iterator[Finding]:
 
 
 def _broadcasts(step: Step) -> Iterator[Finding]:
+    """A bias may start as one number and become a row, but not a row for each example."""
     for update in step.updates:
-        if update.old.shape and update.new.size > update.old.size:
-            path = [n for n in in_order(ancestors([update.new]) & step.backward)[::-1]]
-            wrong = (
-                f"{update.name} has shape {update.old.shape}, and {update.new.shape} afterwards."
-            )
+        first: Any = update.old
+        while type(first) is Node and first.site is update.new.site and first.arguments:
+            first = min(first.arguments, key=lambda a: getattr(a, "index", -1))
+        shape, size = getattr(first, "shape", ()), getattr(first, "size", 1)
+        is_row = sum(n > 1 for n in update.new.shape) < 2
+        if update.new.size > size and not (size == 1 and is_row):
+            path = in_order(ancestors([update.new]) & step.backward)[::-1]
+            wrong = f"{update.name} has shape {shape}, and {update.new.shape} afterwards."
             sites = [update.new.site, *(node.site for node in path)]
             yield Finding("gradient-broadcasts", sites, [update.name], wrong)
 
@@ -59,7 +64,7 @@ def _updated_too_early(step: Step) -> Iterator[Finding]:
         for parent in (p for p in node.parents if p in stale or p.is_move):
             owners = np.unique(parent.origin(step.start) >> ENTRY_BITS)
             if update := next((stale[n] for i in owners if (n := step.nodes[i]) in stale), None):
-                spoiled = [b.name for b in step.blocks if _feeds(step, node, b.updates[0])]
+                spoiled = [b.name for b in step.blocks if _feeds(step, update.new, b.updates[0])]
                 line = update.new.site.span.statement
                 wrong = f"It reads {update.name}, which line {line} has already updated."
                 yield Finding("updated-too-early", [node.site, update.new.site], spoiled, wrong)
@@ -119,10 +124,14 @@ def _without_error(step: Step) -> Iterator[Finding]:
         if weight.site not in own and weight.kind in ("add", "sub") and weight.parents[1:]:
             old, term = weight.parents
             if old.name == weight.name != "" and not rates.isdisjoint(_rates(term)):
-                path = in_order(ancestors([term], lambda n: n.parents * (n.shape == term.shape)))
-                sites = [n.site for n in path[::-1] if n.kind in PRODUCTS and n is not term]
+                path = in_order(ancestors(term.parents, _until_a_product))[::-1]
+                sites = [node.site for node in path if node.kind in PRODUCTS]
                 wrong = f"The change to {weight.name} does not depend on the error."
                 yield Finding("", [*sites[:1], weight.site], [weight.name], wrong)
+
+
+def _until_a_product(node: Node) -> list[Node]:
+    return [] if node.kind in PRODUCTS else node.parents
 
 
 def _rates(term: Node) -> set[float]:

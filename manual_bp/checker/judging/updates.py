@@ -55,15 +55,14 @@ class Update:
 
 
 def error_operands(node: Node, moving: Collection[Node]) -> tuple[Node, Any] | None:
-    """The output and its target, if this is where they meet: h − y, y − h, p[y] − 1 or y / h."""
-    if node.kind == "add" and len(node.parents) == 2:  # −y + h
-        output, negated = sorted(node.parents, key=lambda parent: parent not in moving)
-        is_error = output in moving and negated not in moving and negated.kind == "neg"
-        return (output, negated.arguments[0]) if is_error else None
-    if node.kind not in ("sub", "truediv") or len(node.arguments) != 2:
+    """The output and its target, if they meet here: h − y, y − h, −y + h, p[y] − 1 or y / h."""
+    is_negated = node.kind == "add" and node.site.span.negates
+    if not (node.kind in ("sub", "truediv") or is_negated) or len(node.arguments) != 2:
         return None
     a, b = node.arguments
     first, second = (type(x) is Node and x in moving for x in (a, b))
+    if is_negated:
+        return (b, -getattr(a, "value", a)) if second and not first else None
     if first and not second and node.kind == "sub":
         return a, b
     if second and not first:

@@ -101,7 +101,7 @@ def _variable(s: Suspect, part: ast.expr) -> Iterator[Change]:
     if role == "backward" and isinstance(parent, ast.ListComp):
         yield from ((1, part, f"{name} + {text}", "last-example-only") for name in s.unused)
     if isinstance(part, ast.Subscript):  # the same entry of another list
-        lists = dict.fromkeys(name.partition("[")[0] for name in s.variables if "[" in name)
+        lists = dict.fromkeys(m[1] for name in s.variables if (m := re.match(r"([\w.]+)\[", name)))
         index = s.file.text(part.slice)
         yield from ((2, part, f"{name}[{index}]", "") for name in list(lists)[:_NEAREST])
     if role == "forward":

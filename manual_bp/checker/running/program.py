@@ -5,9 +5,11 @@ import random
 import time
 import traceback
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,6 @@ from manual_bp.checker.running.source import Source
 from manual_bp.checker.running.watching import STEPS, Enough, Run
 from manual_bp.gradcheck import Recorder, instrumented
 
-ANSWER = "3"  # what input() returns
 _BUSY = 3  # two searches then still end within the time limit
 OURS = "<fed by manual-bp>"  # the file name of code that we write
 
@@ -29,6 +30,7 @@ class Feed:
     calls: str = ""  # what is run after the program
     names: frozenset[str] = frozenset()  # the program's own assignments to these are passed over
     words: str = ""  # for the report
+    files: Mapping[Path, str] = field(default_factory=dict)  # to write first, under the guard
     thetas: tuple[Any, ...] = ()  # if given, `calls` ends by setting `gradients`, one for each
 
 
@@ -56,7 +58,7 @@ class Program(ABC):
         self.namespace: dict[str, Any] = {}
         self.definitions: dict[str, Any] = {}  # its own functions and classes
         self.failures: list[FailedStatement] = []
-        self.answers = 0  # how often it asked for input
+        self.answers = Counter[str]()  # how often it has asked each question
         self.seed, self.seconds = 0, 0.0  # how long a search through its runs may take
 
     @abstractmethod

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from manual_bp.checker.running.program import ANSWER, FailedStatement, Feed, Program, seeded
+from manual_bp.checker.running.program import FailedStatement, Feed, Program, seeded
 from manual_bp.checker.running.source import Source, read_source
 from manual_bp.checker.running.watching import STEPS, Enough, Run
 from manual_bp.gradcheck import instrumented, is_library, own_functions, reachable, swap
@@ -48,9 +48,10 @@ class Script(Program):
         like: Run | None = None,
         steps: int = STEPS,
     ) -> list[Run]:
-        self._edits, self.failures, self.definitions, self.answers = edits or {}, [], {}, 0
+        self._edits, self.failures, self.definitions = edits or {}, [], {}
+        self.answers.clear()
         runs = [Run.like(like, steps) if like and not feed else Run(steps)]
-        with self._as_main() as namespace:
+        with self._as_main() as namespace, _written(feed.files if feed else {}):
             self.namespace = namespace
             exec(feed.data if feed else "", namespace)
             runs[-1].start(self.recorder)
@@ -126,11 +127,11 @@ class Script(Program):
             self.failures.append(FailedStatement(error, file, statement.lineno, names))
 
     def _answer(self, prompt: str = "") -> str:
-        """Most questions ask for a size, a rate or a count."""
-        self.answers += 1
-        if self.answers > _MOST_ANSWERS:
+        """Most questions ask for a size, a rate or a count. One that comes again may be a menu."""
+        self.answers[str(prompt)] += 1
+        if self.answers.total() > _MOST_ANSWERS:
             raise EOFError("it keeps asking for input from the keyboard")
-        return ANSWER
+        return str((self.answers[str(prompt)] + 1) % 3 + 1)  # 3, 1, 2, 3, ...
 
     def _register(self, source: Source) -> str:
         self.sources.setdefault(file := str(source.path), source)
@@ -184,6 +185,18 @@ class _OwnModules(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def exec_module(self, module: ModuleType) -> None:
         self.script._modules.append(module.__name__)
         self.script._include(module.__file__ or "", vars(module))
+
+
+@contextmanager
+def _written(files: Mapping[Path, str]) -> Iterator[None]:
+    for path, text in files.items():
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+    yield
+    for path in files:
+        with suppress(OSError):
+            path.unlink()
 
 
 def assigned(statement: ast.stmt) -> frozenset[str]:

@@ -69,10 +69,15 @@ class Source:
         return files
 
     def where(self, line: int) -> str:
-        if not self.cells or not self.cells[0].number:
-            return f"{self.path.name}, line {line}"
+        cell, within = self.in_cell(line)
+        return f"{self.path.name}, {f'cell {cell}, ' * bool(cell)}line {within}"
+
+    def in_cell(self, line: int) -> tuple[int, int]:
+        """The number of a line's cell, and the line within that."""
+        if not self.cells:
+            return 0, line
         index, within = self._locate(line)
-        return f"{self.path.name}, cell {self.cells[index].number}, line {within + 1}"
+        return self.cells[index].number, within + 1
 
     def statements(self) -> list[ast.stmt]:
         """Fresh top-level trees. One that does not parse raises its SyntaxError if it is run."""

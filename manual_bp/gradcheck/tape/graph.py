@@ -24,6 +24,7 @@ class Span:
     columns: tuple[int, int] = (0, 0)  # where it starts, and where on its last line it ends
     name: str = ""  # what its value is assigned to
     literals: tuple[bool, ...] = ()  # which of its operands are numbers written out
+    negates: bool = False  # whether its first operand is written with a minus, as in -y + h
 
 
 @dataclass(eq=False)
@@ -178,6 +179,11 @@ def descendants(
         if not found.isdisjoint(node.parents) and node not in barred:
             found.add(node)
     return found
+
+
+def joined(values: Iterable[Any]) -> Array:
+    """All their entries in one plain vector, which np.matrix would not give."""
+    return np.concatenate([np.asarray(value) for value in values], axis=None)
 
 
 def in_order(nodes: Iterable[Node]) -> list[Node]:

@@ -36,6 +36,11 @@ def _is_number(node: ast.AST) -> bool:
     return False
 
 
+def _negates(node: ast.AST) -> bool:
+    left = getattr(node, "left", None)
+    return isinstance(left, ast.UnaryOp) and isinstance(left.op, ast.USub) and not _is_number(left)
+
+
 def _nesting(target: ast.expr) -> tuple | None:
     """How far an assignment unpacks: `(a, b), c` gives `((None, None), None)`."""
     return tuple(map(_nesting, target.elts)) if isinstance(target, ast.Tuple | ast.List) else None
@@ -59,7 +64,7 @@ class _Rewriter(ast.NodeTransformer):
     def hook(self, method: str, node: Any, *arguments: Any, literals: tuple = ()) -> ast.Call:
         """`recorder.method(span, *arguments)`, in the place of `node`."""
         columns, name = (node.col_offset, node.end_col_offset), self.names.get(node, "")
-        span = Span(self.file, node.lineno, self.statement, columns, name, literals)
+        span = Span(self.file, node.lineno, self.statement, columns, name, literals, _negates(node))
         place = {name: getattr(node, name) for name in node._attributes}
 
         def expression(value: Any) -> ast.expr:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from manual_bp.gradcheck.tape.graph import ENTRY_BITS, Node, Site, Span
+from manual_bp.gradcheck.tape.graph import ENTRY_BITS, Node, Site, Span, joined
 from manual_bp.primitives import Array
 
 _NAMELESS = Site(Span("", 0, 0))
@@ -136,9 +136,8 @@ class Tape:
         picks, form = picks.reshape(value.shape), type(value)
 
         def gather(*values: Any) -> Array:
-            if len(values) == 1:
-                return np.asarray(values[0]).ravel()[picks].view(form)
-            return np.concatenate(values, axis=None).view(np.ndarray).ravel()[picks].view(form)
+            entries = joined(values) if values[1:] else np.asarray(values[0]).ravel()
+            return entries[picks].view(form)
 
         return self.add(value, site, "gather", gather, tuple(sources))
 
