@@ -160,6 +160,20 @@ class Comparison:
         """Whether some of these blocks move no loss at all."""
         return any(not np.nan_to_num(self.slopes[block][0]).any() for block in blocks)
 
+    def partly_updated(self, loss: Loss) -> str:
+        """The name of an array with entries that move the loss, and that no update changes."""
+        step = self.step
+        if sum(weight.size for weight in step.weights) <= step.learning:
+            return ""
+        updated = np.concatenate([update.addresses for update in step.updates], axis=None)
+        needed = in_order(step.replay.ancestors(loss.outputs) & step.replay.calls.keys())
+        for weight in in_order(w for w in step.weights if w.size > 1):
+            rest = ~np.isin(weight.origin(), updated) * self.rng.standard_normal(weight.shape)
+            value, error = step.replay.slope(self.points[0], {weight: rest}, loss.function, needed)
+            if abs(value) > _SHARP * error:
+                return weight.name or "a weight"
+        return ""
+
     def not_shrinking(self) -> list[WeightBlock]:
         """The blocks whose decay does not point towards zero, as that of any penalty does."""
         step, plain = self.step, self.points[0]

@@ -56,7 +56,7 @@ class Step:
     def __init__(
         self, nodes: list[Node], updates: list[Update], start: int, end: int, earlier: set[Node]
     ) -> None:
-        self.nodes, self.updates, self.start = nodes, updates, start
+        self.nodes, self.updates, self.start, self.earlier = nodes, updates, start, earlier
         self.weights = {nodes[index] for update in updates for index in update.sources}
         self.applied = {update.new for update in updates if update.chain}
         self.changes = {update: _change(update) for update in updates}

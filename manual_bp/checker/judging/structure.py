@@ -14,9 +14,7 @@ from manual_bp.gradcheck import ENTRY_BITS, PRODUCTS, Node, Site, ancestors, in_
 
 _INITIAL = 20  # operations, at most, that make one initial weight
 _ADDITIONS = ("add", "sub", "sum")
-_BIAS = re.compile(
-    r"bias|thresh|sesgo|biais|vi[eé]s|偏置|(^|[._'\"])b(\d+|_\w+|[hoyxz]|out)?\b", re.I
-)
+_BIAS = re.compile(r"bias|sesgo|biais|vi[eé]s|偏置|(^|[._'\"])b(\d+|_\w+|[hoyxz]|out)?\b", re.I)
 
 
 @dataclass
@@ -35,12 +33,14 @@ class Finding:
 
 def structural_faults(step: Step, following: Step | None) -> Iterator[Finding]:
     yield from _broadcasts(step)
+    yield from _every_target(step)
     yield from _updated_too_early(step)
     yield from _never_reset(step)
     yield from _discarded(step)
     yield from _without_error(step)
     if following:
         yield from _not_stored(step, following)
+        yield from _shrunk(step, following)
 
 
 def _broadcasts(step: Step) -> Iterator[Finding]:
@@ -48,7 +48,7 @@ def _broadcasts(step: Step) -> Iterator[Finding]:
     for update in step.updates:
         first: Any = update.old
         while type(first) is Node and first.site is update.new.site and first.arguments:
-            first = min(first.arguments, key=lambda a: getattr(a, "index", -1))
+            first = min(first.arguments, key=lambda a: a.index if type(a) is Node else -1)
         shape, size = getattr(first, "shape", ()), getattr(first, "size", 1)
         is_row = sum(n > 1 for n in update.new.shape) < 2
         if update.new.size > size and not (size == 1 and is_row):
@@ -56,6 +56,18 @@ def _broadcasts(step: Step) -> Iterator[Finding]:
             wrong = f"{update.name} has shape {shape}, and {update.new.shape} afterwards."
             sites = [update.new.site, *(node.site for node in path)]
             yield Finding("gradient-broadcasts", sites, [update.name], wrong)
+
+
+def _every_target(step: Step) -> Iterator[Finding]:
+    """A column of outputs less a row of targets."""
+    for error in in_order(e for e in step.seeds if len(e.parents) == 2 and len(e.shape) == 2):
+        a, b = error.parents
+        if a.size == b.size < error.size:
+            wrong = (
+                f"Shapes {a.shape} and {b.shape} give {error.shape}: each output meets all targets."
+            )
+            yield Finding("gradient-broadcasts", [error.site], [b.name for b in step.blocks], wrong)
+            return
 
 
 def _updated_too_early(step: Step) -> Iterator[Finding]:
@@ -114,20 +126,30 @@ def _discarded(step: Step) -> Iterator[Finding]:
 
 
 def _without_error(step: Step) -> Iterator[Finding]:
-    """The forward pass reads what the last step moved at the learning rate, by no gradient."""
+    for weight in filter(_adds_to_itself, _otherwise_changed(step)):
+        path = in_order(ancestors(weight.parents[1].parents, _until_a_product))[::-1]
+        sites = [node.site for node in path if node.kind in PRODUCTS]
+        wrong = f"The change to {weight.name} does not depend on the error."
+        yield Finding("", [*sites[:1], weight.site], [weight.name], wrong)
+
+
+def _otherwise_changed(step: Step) -> Iterator[Node]:
+    """What the forward pass reads, and the last step set with the learning rate but no update."""
     rates = {rate for update in step.updates for _, term in update.terms for rate in _rates(term)}
     forward = [node for node in step.forward if node.index >= step.start]
-    own = {node.site for node in forward}  # a state that the forward pass carries is no weight
-    for weight in in_order(
-        {_source(p) for n in forward for p in n.parents if p not in step.moving}
-    ):
-        if weight.site not in own and weight.kind in ("add", "sub") and weight.parents[1:]:
-            old, term = weight.parents
-            if old.name == weight.name != "" and not rates.isdisjoint(_rates(term)):
-                path = in_order(ancestors(term.parents, _until_a_product))[::-1]
-                sites = [node.site for node in path if node.kind in PRODUCTS]
-                wrong = f"The change to {weight.name} does not depend on the error."
-                yield Finding("", [*sites[:1], weight.site], [weight.name], wrong)
+    # A state that the forward pass carries is no weight.
+    known = {node.site for node in forward} | {update.new.site for update in step.updates}
+    read = {_source(p) for node in forward for p in node.parents if p not in step.moving}
+    for node in in_order(n for n in read if n.site not in known):
+        terms = node.parents if node.kind in ("add", "sub") else [node]
+        is_trained = _adds_to_itself(node) or node in step.earlier
+        if is_trained and any(rates & _rates(term) for term in terms):
+            yield node
+
+
+def _adds_to_itself(node: Node) -> bool:
+    is_sum = node.kind in ("add", "sub") and len(node.parents) == 2
+    return is_sum and node.parents[0].name == node.name != "" and node.parents[0].kind != "mul"
 
 
 def _until_a_product(node: Node) -> list[Node]:
@@ -152,35 +174,58 @@ def _not_stored(step: Step, following: Step) -> Iterator[Finding]:
         yield Finding("update-not-stored", [update.new.site for update in lost], names, wrong)
 
 
+def _shrunk(step: Step, following: Step) -> Iterator[Finding]:
+    """α (W − g) in place of W − α g."""
+    for weight in in_order(following.weights):
+        if not step.applied.isdisjoint(weight.parents) and min(_rates(weight), default=1) <= 0.5:
+            wrong = f"The factor multiplies all of {weight.name}, and not just its change."
+            yield Finding("", [weight.site], [weight.name], wrong)
+
+
 def fixed_parameters(step: Step) -> tuple[list[Finding], list[str]]:
     """What the forward pass uses as a weight or a bias, and the step does not update.
 
-    A bias is a fault, and so is a matrix made or named like those that are trained. Any other
-    matrix may be fixed on purpose; its name is returned apart.
+    A bias is a fault, and so is a matrix made or named like those that are trained. Beside any
+    other matrix they may all be fixed on purpose; the reasons for doubt are returned apart.
     """
     made = {r.site.span for w in step.weights for r in _roots(w, step) if r.kind == "random"}
     stems = {_stem(name) for update in step.updates for name in (update.name, update.place) if name}
+    operands = list(_fixed_operands(step))
+    data = {
+        _source(operand)
+        for node, operand in operands
+        if node.kind not in _ADDITIONS and not step.weights.isdisjoint(map(_source, node.parents))
+    }
     faults: dict[str, Finding] = {}
-    doubted = []
-    for node, operand in _fixed_operands(step):
+    frozen = []
+    for node, operand in operands:
         fixed = _source(operand)
         name, roots = fixed.name or operand.name or "a parameter", ancestors([fixed])
         is_drawn = any(root.kind == "random" for root in roots)
+        if fixed in data:
+            continue
         if node.kind in _ADDITIONS:
             is_for_each_unit = fixed.size in (node.shape or (1,))
             joins_a_sum = step.weights.isdisjoint(map(_source, node.parents))
             is_bias = _BIAS.search(name) or (is_drawn and is_for_each_unit and joins_a_sum)
             is_fault = is_bias and node in step.moving and not np.all(fixed.value == 1)
-        elif (is_drawn or "." in name) and step.weights.isdisjoint(map(_source, node.parents)):
-            is_fault = _stem(name) in stems or any(root.site.span in made for root in roots)
-            doubted += [name] * (node.kind == "matmul" and not is_fault)
         else:
-            continue  # data, where it meets a weight
+            is_like = _stem(name) in stems or any(root.site.span in made for root in roots)
+            is_fault = (is_drawn or "." in name) and is_like
+            frozen += [name] * ((is_drawn or "." in name) and node.kind == "matmul" and not is_like)
         if is_fault:
             wrong = f"Line {node.site.span.line} uses {name}, and no update changes it."
             sites = [step.updates[-1].new.site, node.site, fixed.site]
             faults.setdefault(name, Finding("never-updated", sites, [name], wrong))
-    return list(faults.values()), doubted
+    doubts = [
+        f"Line {node.site.span.line} sets {node.name or 'a weight'} by no plain gradient step."
+        for node in _otherwise_changed(step)
+    ]
+    # With no update at all, a gradient may be there under a name that says nothing.
+    is_sure = step.applied and (not frozen or len(step.blocks) > 1)
+    frozen += [] if is_sure else faults
+    doubts += [f"No update of {name} was found, which may be meant." for name in frozen]
+    return list(faults.values()) if is_sure else [], doubts
 
 
 def _fixed_operands(step: Step) -> Iterator[tuple[Node, Node]]:

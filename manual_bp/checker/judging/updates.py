@@ -127,7 +127,12 @@ class UpdateFinder:
 
     def _classify(self, node: Node) -> None:
         for path in _paths(node):
-            if (update := _follow(node, path)) and (errors := self._errors_on_the_way(update)):
+            update = _follow(node, path)
+            if (
+                update
+                and not _is_of_a_layer(update)
+                and (errors := self._errors_on_the_way(update))
+            ):
                 self.paths[node.site] = path
                 self._errors.update(error.site for error in errors)
                 return
@@ -155,6 +160,13 @@ class _Group(list[Update]):
             return bool(self)
         same = (u.old is update.old and u.new.site is update.new.site for u in self[:64])
         return update.old.size > 1 and any(same)
+
+
+def _is_of_a_layer(update: Update) -> bool:
+    """Whether it adds to a layer's output, as a penalty on z does in δ + z."""
+    old = unmoved(update.old)
+    made = [old, *old.parents] if old.kind == "add" else [old]
+    return old.site is not update.new.site and any(node.kind == "matmul" for node in made)
 
 
 def _paths(node: Node, depth: int = 3) -> Iterator[Path]:

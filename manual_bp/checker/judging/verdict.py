@@ -76,8 +76,6 @@ def judge(run: Run, seed: int) -> Judgement:
             break
         step, following = steps[k], steps[k + 1] if k + 1 < len(steps) else None
         faults, doubted = fixed_parameters(step) if k or not following else ([], [])
-        if not step.applied:  # its gradient may be there, under a name that says nothing
-            faults, doubted = [], doubted + [fault.weights[0] for fault in faults]
         faults = [*structural_faults(step, following), *faults]
         if covered and step.is_large and not faults and not doubted:
             break
@@ -85,8 +83,8 @@ def judge(run: Run, seed: int) -> Judgement:
         if judgement.verdict == "wrong":
             return replace(judgement, number=k)
         if judgement.verdict == "correct" and doubted:
-            message = f"No update of {doubted[0]} was found, which may be meant. The rest is right."
-            return Judgement("undecided", message, step)
+            judged.append(Judgement("undecided", f"{doubted[0]} The rest is right.", step))
+            break
         judged.append(judgement)
         seen |= judgement.blocks.keys()
         spent += len(step.feeding)
