@@ -1,8 +1,10 @@
 """Unpacking zip and tar files, within a size and within their folder."""
 
 import lzma
+import os
 import re
 import shutil
+import sys
 import tarfile
 import zipfile
 import zlib
@@ -16,6 +18,7 @@ from typing import Any
 ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 # What systems and tools leave behind, and nobody means to hand in.
 LITTER = re.compile(r"\.|(__MACOSX|__pycache__|site-packages|Thumbs\.db|desktop\.ini)$|~\$")
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]$')
 _UTF8_NAME = 0x800  # a zip member's flag
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
 
@@ -35,7 +38,7 @@ class Allowance:
             self._admit(archive)
             folder.mkdir(parents=True)
             for name, _, content in _members(archive):
-                target = folder.joinpath(*name.parts)
+                target = folder.joinpath(*map(storable, name.parts))
                 (target.parent if content else target).mkdir(parents=True, exist_ok=True)
                 if content:
                     with content() as packed, target.open("wb") as file:
@@ -63,6 +66,15 @@ def names_in(archive: Path) -> list[PurePosixPath]:
         if zipfile.is_zipfile(archive):
             return [name for name, _, _ in _members(archive)]
     return []
+
+
+def storable(name: str) -> str:
+    """The name of a file or folder from another system, with _ for what this one forbids."""
+    if sys.platform == "win32":
+        name = _NOT_ON_WINDOWS.sub("_", name)
+        if os.path.abspath(name).startswith("\\\\.\\"):  # a device, such as nul or aux.py
+            name = f"_{name}"
+    return name
 
 
 def _escapes(name: PurePosixPath) -> bool:

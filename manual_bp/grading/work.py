@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from manual_bp.grading.archives import Allowance
+from manual_bp.grading.archives import Allowance, storable
 from manual_bp.grading.contents import disguised_as_text, is_code
 from manual_bp.grading.roster import Item
 
@@ -47,7 +47,7 @@ class Work:
         (folder := self._new_folder()).mkdir()
         copies = []
         for item in reversed(named):  # of two with one name, the later upload keeps it
-            copy = folder / item.name
+            copy = folder / storable(item.name)
             copy = folder / item.path.name if copy.exists() else copy
             if item.path.is_dir():
                 shutil.copytree(item.path, copy, symlinks=True)

@@ -56,6 +56,14 @@ def test_names_as_windows_and_macos_write_them(unpack, zipped):
     assert unpack(data.replace(b"XX", "é".encode())) == ["José.py", "a.py", "b.py"]
 
 
+@pytest.mark.parametrize(
+    "name", ["why?.txt", "at 10:15.png", '"<*|>"', "ex4 /b.py", "a.py.", "aux.py", "nul/b.py"]
+)
+def test_names_that_windows_forbids_lose_no_file(name, unpack, zipped, tmp_path):
+    assert len(unpack(zipped({"a.py": "a", name: "b"}))) == 2
+    assert {path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == {b"a", b"b"}
+
+
 def test_a_tar_file_without_its_links(unpack):
     data, link = io.BytesIO(), tarfile.TarInfo("ex4/link.py")
     link.type, link.linkname = tarfile.SYMTYPE, "a.py"
