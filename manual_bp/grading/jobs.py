@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, suppress
@@ -20,6 +21,7 @@ from manual_bp.grading.work import Work
 from manual_bp.machine import cores
 
 MAX_JUDGED = 8  # files of one student, so that a whole repository cannot hold up the class
+_MAX_JOBS = 61 if sys.platform == "win32" else sys.maxsize  # a larger pool is refused there
 _DEAF = (signal.SIGINT, signal.SIG_IGN)
 _interrupted = Event()
 _until_exit = ExitStack()
@@ -27,7 +29,7 @@ _until_exit = ExitStack()
 
 def mark_all(students: Sequence[Student], options: Options, jobs: int | None) -> Iterator[Mark]:
     """In the order given. Each job is a judge of ours, with a child process for each file."""
-    jobs, done = min(jobs or cores(), len(students)), 0
+    jobs, done = min(jobs or cores(), len(students), _MAX_JOBS), 0
     if jobs > 1:
         pool = ProcessPoolExecutor(jobs, get_context("spawn"), _start_job)
         try:
