@@ -57,6 +57,10 @@ def test_reads_see_the_real_files(folder, data):
         assert [files for _, _, files in os.walk(data)] == [["x.csv"], ["y"]]
         with pytest.raises(FileNotFoundError, match=r": 'absent\.csv'"):
             Path("absent.csv").read_text()
+        assert (data / "x.csv").resolve(strict=True).read_text() == "1,2\n3,4"
+        with pytest.raises(FileNotFoundError):
+            (data / "absent.csv").resolve(strict=True)
+        assert os.path.isdir("") is False
         os.chdir(data)
         assert os.path.getsize("in/y") == 1
 
@@ -80,6 +84,14 @@ def test_changes_are_seen_later_but_land_in_the_mirror(folder, data):
         assert not data.exists()
         data.mkdir()
         assert os.listdir(data) == []
+
+
+@pytest.mark.skipif(os.name != "nt", reason="names differ by case elsewhere")
+def test_a_file_is_one_file_in_any_case(folder):
+    with guarded(folder):
+        before = len(os.listdir())
+        Path("LOG.txt").write_text("new")
+        assert (len(os.listdir()), Path("log.txt").read_text()) == (before, "new")
 
 
 def test_mistakes_fail_as_they_would(folder):

@@ -77,7 +77,8 @@ def _replacements(mirror: Mirror) -> dict[Call, Call]:
     ]
     if sys.platform == "win32":  # these go straight to the system there
         tests = ("exists", "lexists", "isdir", "isfile", "islink")
-        table.append((os.path, tests, lambda call, path: path and mirror.read(call, path)))
+        table.append((os.path, tests, lambda call, path: bool(path) and mirror.read(call, path)))
+        table.append((os.path, ("realpath",), mirror.resolve))
         table.append((sys.modules["_winapi"], ("CopyFile2",), mirror.copy))
     else:  # multiprocessing calls this, and it raises no audit event
         table.append((__import__("_posixsubprocess"), ("fork_exec",), _no_program))

@@ -43,6 +43,11 @@ class Mirror:
             return call(path, *args, **options)
         return call(self._found(self._real(path, dir_fd)), *args, **options)
 
+    def resolve(self, call: Call, path: Any, *, strict: Any = False) -> Any:
+        if strict is True:  # and not ALLOW_MISSING
+            self.read(os.stat, path)
+        return call(path)
+
     def change(self, call: Call, path: Any, *args: Any, dir_fd: Any = None, **options: Any) -> Any:
         if isinstance(path, int):
             return call(path, *args, **options)
@@ -153,9 +158,9 @@ class Mirror:
 
     def _entries(self, real: PurePath) -> list[os.DirEntry[str]]:
         found = self._found(real)
-        entries = {entry.name: entry for entry in os.scandir(found)}
+        entries = _listed(found)
         if found != str(real) and not self._is_deleted(real) and os.path.isdir(real):
-            entries = {entry.name: entry for entry in os.scandir(real)} | entries
+            entries = _listed(real) | entries
         return [
             entry
             for name, entry in entries.items()
@@ -194,6 +199,10 @@ class _Listing(Iterator[_Entry]):
         pass
 
     __exit__ = close
+
+
+def _listed(folder: str | PurePath) -> dict[str, os.DirEntry[str]]:
+    return {os.path.normcase(entry.name): entry for entry in os.scandir(folder)}
 
 
 def _error(number: int) -> OSError:
