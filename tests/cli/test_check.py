@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import sys
 import zipfile
 from pathlib import Path
 
@@ -114,7 +115,18 @@ def test_octave_helpers_get_their_names_back(cli, program, tmp_path):
     assert (row["student"], row["verdict"], row["score"]) == ("ada", "correct", 1)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full disk")
+@pytest.mark.skipif(os.name != "nt", reason="an open file can be replaced elsewhere")
+def test_results_survive_a_csv_that_is_open_in_a_spreadsheet(cli, tmp_path):
+    (tmp_path / "a.py").write_text(source(), encoding="utf-8")
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with open(tmp_path / "marks.csv", "w"):
+        done = cli("check", "a.py", "--csv", "marks.csv", env=env)
+    (spare,) = tmp_path.glob("*/marks.csv")
+    assert (done.returncode, str(spare) in done.stderr) == (2, True)
+    assert "correct" in spare.read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_results_survive_a_csv_that_cannot_be_written(cli, tmp_path):
     (tmp_path / "a.py").write_text(source(), encoding="utf-8")
     options = ["--csv", "/dev/full", "--gradescope", "results.json"]

@@ -75,7 +75,7 @@ def test_a_file_gives_a_model_and_a_plot(cli, tmp_path):
         ("d.csv --plot p.txt", "must end in .png, .svg or .pdf"),
         ("d.csv --hidden relu", "--activation chooses the units"),
         ("d.csv -o m", "d.csv: Row 3, column 1 ('a'): '#REF!' is not a number"),
-        ("absent.csv", "absent.csv: No such file"),
+        ("absent.csv", "absent.csv: " + ("" if os.name == "nt" else "No such file")),
     ],
 )
 def test_a_job_that_cannot_be_done(cli, tmp_path, arguments, cause):

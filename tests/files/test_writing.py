@@ -1,17 +1,26 @@
 import errno
 import os
+from contextlib import suppress
 
 import pytest
 
 from manual_bp.files import write_atomically
 
 
+def symlink(file, link):
+    with suppress(OSError):
+        link.symlink_to(file)
+    if os.name == "nt" and not link.is_symlink():
+        pytest.skip("Windows makes symbolic links only with a privilege")
+
+
 def test_it_replaces_the_file_behind_a_link_and_keeps_its_mode(tmp_path):
     (file := tmp_path / "file").write_text("old")
     file.chmod(0o600)
-    (link := tmp_path / "link").symlink_to(file)
+    mode = file.stat().st_mode
+    symlink(file, link := tmp_path / "link")
     write_atomically(link, "λ")
-    assert (file.read_bytes(), file.stat().st_mode & 0o777) == ("λ".encode(), 0o600)
+    assert (file.read_bytes(), file.stat().st_mode) == ("λ".encode(), mode)
     assert link.is_symlink()
 
 
@@ -26,7 +35,7 @@ def test_a_full_disk_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize("link", [os.link, os.symlink])
+@pytest.mark.parametrize("link", [os.link, symlink])
 def test_an_input_is_safe_under_any_name(tmp_path, link):
     (data := tmp_path / "data").write_text("precious")
     link(data, tmp_path / "alias")
