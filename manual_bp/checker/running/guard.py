@@ -137,9 +137,9 @@ class _Guard:
                     able.add(new)
                     self.undo.callback(able.discard, new)
         for holder in (getattr(glob, "_StringGlobber", object), getattr(glob, "_Globber", object)):
-            for name in {"scandir", "lstat"} & vars(holder).keys():  # Python 3.13's Path.glob
-                if getattr(holder, name) in replacements:
-                    self.set(holder, name, staticmethod(getattr(os, name)))
+            for name in {"scandir", "lstat", "lexists"} & vars(holder).keys():  # Path.glob, 3.13 on
+                if kept := dict(pairs).get(getattr(holder, name)):
+                    self.set(holder, name, staticmethod(kept))
 
     def stop_drawing(self) -> None:
         for module in filter(None, map(sys.modules.get, DRAWING)):
