@@ -1,6 +1,7 @@
 """The examples in the README and the docs run, and print what they are shown to print."""
 
 import doctest
+import os
 import re
 import shlex
 import shutil
@@ -15,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def shown_in(output, shown):
     """Whether the shown lines appear in order. `...` stands for anything."""
     pieces = [piece for line in shown.splitlines() for piece in line.split("...")]
-    position, output = 0, " ".join(output.split())
+    position, output = 0, " ".join(output.replace(os.sep, "/").split())
     for piece in (" ".join(piece.split()) for piece in pieces):
         position = output.find(piece, position)
         if position < 0:
@@ -33,6 +34,8 @@ def test_examples(page, cli, tmp_path, monkeypatch):
     for optional, pattern in {"jax": "import jax|autodiff", "torch": "import torch"}.items():
         if any(re.search(pattern, block) for _, block in blocks):
             pytest.importorskip(optional)
+    if any(re.search(r"check \S+\.m\b", b) for _, b in blocks) and not shutil.which("octave"):
+        pytest.skip("needs Octave")
     for number, (language, block) in enumerate(blocks):
         if language == "python":
             (script := tmp_path / f"block_{number}.py").write_text(block, encoding="utf-8")

@@ -6,6 +6,7 @@ from typing import Any
 
 from manual_bp.checker import recognise
 from manual_bp.checker.describing import describe
+from manual_bp.checker.errors import in_one_line
 from manual_bp.checker.examining import Examined, examine, watch
 from manual_bp.checker.judging.verdict import judge
 from manual_bp.checker.mending.search import Edits
@@ -16,11 +17,6 @@ from manual_bp.checker.running.program import FailedStatement, Feed, Program
 
 _ABSENT = (OSError, ImportError, EOFError, SystemExit)  # not faults of the code's own
 _SEARCH_SECONDS = 3  # of the processor's time: to find a way to feed it, and to find a fix
-_OLD = {
-    "'xrange'": "That is Python 2; use range.",
-    "Missing parentheses": "That is Python 2.",
-    "as_matrix": "pandas has removed it; use .to_numpy().",
-}
 _TRAIN = "update a weight from an error such as h − y"
 _START_IT = (
     "Add a few lines that train it on a little data, or use mb.check(lambda: net.fit(X, y))."
@@ -114,13 +110,7 @@ class Pipeline:
         return None
 
     def _error(self, failure: FailedStatement) -> Report:
-        error = failure.error
-        cause = (
-            (error.msg if isinstance(error, SyntaxError) else str(error)).strip().partition("\n")[0]
-        )
-        message = f"{type(error).__name__}: {cause[:300]}".rstrip(": ")
-        if advice := next((advice for sign, advice in _OLD.items() if sign in message), None):
-            message = f"{message.rstrip('.?')}. {advice}"
+        message, _ = in_one_line(failure.error)
         file, line = failure.place(self.program.sources)
         if source := self.program.sources.get(file):
             text = source.text.split("\n")[line - 1].strip()[:200]

@@ -56,9 +56,7 @@ class Report:
     mistakes: list[Mistake] = field(default_factory=list)
     message: str = ""
     where: str = ""  # the line of an error, or of the first fault
-    source: str = (
-        ""  # the text of that line for an error; for a fault, the file that `lines` are in
-    )
+    source: str = ""  # for an error, the text of that line; for a fault, the file of `lines`
     function: str = ""
     style: str = ""
     assumed: list[str] = field(default_factory=list)

@@ -2,6 +2,14 @@ import textwrap
 
 import pytest
 
+from manual_bp.checker import sharing_imports
+
+
+@pytest.fixture(scope="module")
+def shared_imports():
+    with sharing_imports():
+        yield
+
 
 @pytest.fixture
 def write(tmp_path):

@@ -46,12 +46,15 @@ def _unstated(step: Step) -> str:
     """Why the loss may be no plain sum over the errors."""
     errors = in_order(e for e in step.seeds if e.size > 1 and has_target(e))
     by_output = {unmoved(pair[0]): e for e in errors if (pair := error_operands(e, step.moving))}
-    if len({(error.site.span, error.size) for error in by_output.values()}) > 1:
+    inner = ancestors(
+        (p for n in by_output for p in n.parents), lambda n: n.parents * (n in step.moving)
+    )
+    if len({(e.site.span, e.size) for output, e in by_output.items() if output not in inner}) > 1:
         return "It has several kinds of error, and may weight each in its own way."
     for error in errors[:1]:
         [use, *others] = [node for node in step.backward if error in node.parents] or [error]
         is_part = use.is_move and not np.isin(error.origin(), use.origin()).all()
-        if not others and (is_part or use.kind == "_written"):
+        if not others and (is_part or (use.kind == "_written" and use.arguments[0] is error)):
             return f"Line {use.site.span.line} keeps only some of the errors."
     return ""
 

@@ -257,7 +257,8 @@ class Step:
     def _defines_the_loss(self, node: Node, source: Node) -> bool:
         """A function of the error itself is the loss's slope, if there is a loss to hold it to."""
         is_held = node.kind == "sign" or (self.reported and node.kind not in _CLIPS)
-        return bool(is_held) and not self.seeds.isdisjoint([source, *source.parents])
+        near = [source, *source.parents] if source.kind not in _SUMS else []
+        return bool(is_held) and not self.seeds.isdisjoint(near)
 
     def _without_terms(
         self, sums: set[Node], is_penalty: Callable[[Node], bool] = bool

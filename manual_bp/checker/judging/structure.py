@@ -96,6 +96,9 @@ def _never_reset(step: Step) -> Iterator[Finding]:
         for total in map(unmoved, node.parents if node.kind in ("add", "sub") else ())
         if total in step.state and total.site.span is node.site.span
     ]
+    products = (n for n in step.backward if n.kind == "mul" and step.backward.issuperset(n.parents))
+    rates = {parent for node in products if len(node.parents) == 2 for parent in node.parents}
+    sums = [node for node in sums if node not in rates]  # what multiplies a gradient is none
     if sums:
         spoiled = [
             b.name for b in step.blocks if any(_feeds(step, n, b.updates[0]) for n in sums[:20])
@@ -136,9 +139,13 @@ def _without_error(step: Step) -> Iterator[Finding]:
 def _otherwise_changed(step: Step) -> Iterator[Node]:
     """What the forward pass reads, and the last step set with the learning rate but no update."""
     rates = {rate for update in step.updates for _, term in update.terms for rate in _rates(term)}
-    forward = [node for node in step.forward if node.index >= step.start]
-    # A state that the forward pass carries is no weight.
-    known = {node.site for node in forward} | {update.new.site for update in step.updates}
+    forward = {node for node in step.forward - step.weights if node.index >= step.start}
+    # A state that the forward pass carries is no weight, nor is data that drifts at random.
+    drifts = {
+        n for n in forward for p in n.parents[1:] if any(q.kind == "random" for q in p.parents)
+    }
+    carried = forward & step.moving | drifts
+    known = {node.site for node in carried} | {update.new.site for update in step.updates}
     read = {_source(p) for node in forward for p in node.parents if p not in step.moving}
     for node in in_order(n for n in read if n.site not in known):
         terms = node.parents if node.kind in ("add", "sub") else [node]

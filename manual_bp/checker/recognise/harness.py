@@ -9,24 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
+from manual_bp.checker.errors import in_one_line
 from manual_bp.checker.recognise.exchange import Answer, Candidate, Failure, Form, Problem, Stopped
-from manual_bp.checker.recognise.program import LIBRARIES, Definitions
+from manual_bp.checker.recognise.program import Definitions
 from manual_bp.checker.recognise.styles import STYLES
 from manual_bp.checker.recognise.styles.base import Style
 from manual_bp.checker.recognise.styles.results import Misfit
+from manual_bp.gradcheck import is_library
 
+_UNSEEN = ("<string", "numpy/")  # generated and compiled code
 _CERTAIN = (NameError, ImportError, SyntaxError, SystemExit, EOFError)
-_ADVICE = {
-    "'xrange'": "That is Python 2; use range.",
-    "Missing parentheses": "That is Python 2.",
-    "'iteritems'": "That is Python 2; use items.",
-    "as_matrix": "pandas has removed it; use .to_numpy().",
-    "only 0-dimensional arrays": "NumPy no longer turns an array into a number; use .item().",
-    "module 'numpy' has no": "NumPy has removed it.",
-    "was removed in the NumPy": "",
-    "EOFError": "It waits for input from the keyboard.",
-    "SystemExit": "It calls exit().",
-}
 
 
 class Harness:
@@ -81,15 +73,12 @@ def failure(error: BaseException) -> Failure:
     """The error in one line, at the innermost line of the user's own code."""
     if error.args and isinstance(error.args[0], Failure):  # from Octave, which knows its own line
         return error.args[0]
-    cause = error.msg if isinstance(error, SyntaxError) else str(error)
-    message = f"{type(error).__name__}: {cause.strip().partition(chr(10))[0][:300]}".rstrip(": ")
-    advice = [advice for sign, advice in _ADVICE.items() if sign in message]
-    message = f"{message.rstrip('.')}. {advice[0]}".strip() if advice else message
+    message, is_known = in_one_line(error)
     frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
-    frames = [(file, line) for file, line in frames if not file.startswith((*LIBRARIES, "<string"))]
+    frames = [(f, line) for f, line in frames if not (is_library(f) or f.startswith(_UNSEEN))]
     file, line = frames[-1] if frames else ("", 0)
     if isinstance(error, SyntaxError) and not error.filename:
         line = error.lineno or line
-    certain = bool(advice) or (isinstance(error, _CERTAIN) and type(error) is not UnboundLocalError)
+    certain = is_known or (isinstance(error, _CERTAIN) and type(error) is not UnboundLocalError)
     where = f"{Path(file).name}, line {line}" if file else ""
     return Failure(message, where, linecache.getline(file, line).strip()[:200], certain)

@@ -3,20 +3,14 @@
 import dis
 import inspect
 import re
-import sysconfig
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
-LIBRARIES = (  # where code is not the user's
-    str(Path(__file__).parents[2]),
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    *("<frozen", "numpy/"),
-)
+from manual_bp.gradcheck import is_library
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +82,7 @@ def _users_functions(value: Any) -> list[FunctionType]:
     with suppress(Exception):  # an object that makes up its attributes
         inner = (inspect.unwrap(getattr(m, "__func__", m)) for m in members if callable(m))
         functions = filter(inspect.isfunction, inner)
-        return [f for f in functions if not f.__code__.co_filename.startswith(LIBRARIES)]
+        return [f for f in functions if not is_library(f.__code__.co_filename)]
     return []
 
 

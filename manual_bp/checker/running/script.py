@@ -142,9 +142,10 @@ class Script(Program):
 
     def _include(self, path: str | Path, namespace: dict[str, Any]) -> None:
         """Run another of the user's files: a module, or the argument of `%run`."""
-        folder = Path(self.file).parent
-        real = os.path.normpath(folder / os.path.relpath(path, self.mirror))
-        real = real if os.path.isfile(real) else os.path.abspath(path)
+        real = os.path.abspath(path)
+        with suppress(ValueError):  # on Windows it may be on another drive
+            beside = Path(self.file).parent / os.path.relpath(path, self.mirror)
+            real = os.path.normpath(beside) if os.path.isfile(os.path.normpath(beside)) else real
         file = self._register(self.sources.get(real) or read_source(real))
         for statement in self._statements(file):
             self._execute(statement, file, namespace)

@@ -30,7 +30,7 @@ def octave_file(path: Path, folder: Path, options: Options) -> Iterator[Harness]
     if program is None:
         raise Stopped(
             "Checking Octave code needs GNU Octave on the PATH. Get it with `apt install octave` "
-            "or `brew install octave`, or from https://octave.org/download."
+            "or `brew install octave`, or for Windows from https://octave.org/download."
         )
     for name in _KEYBOARD:  # they would read our requests
         body = 'error("It waits for input from the keyboard.");'
