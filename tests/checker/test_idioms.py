@@ -55,7 +55,7 @@ UNDECIDED = {  # by words from the reason
     "several kinds of error": "parts = [[g / len(X[s]) for g in grads(X[s], Y[s])] "
     "for s in (slice(7), slice(7, 9))]; step([a + b for a, b in zip(*parts)])",
     "linear system": "w = w - np.linalg.solve(X.T @ X, X.T @ (X @ w - labels)) / 2",
-    "last step's gradient": G + "V = [(v + 0.1) * np.where(g * m > 0, 1.2, 0.5) "
+    "last step's gradient": G + "V = [(v + (t == 1)) * np.where(g * m > 0, 1.2, 0.5) "
     "for v, g, m in zip(V, G, M)]; M = G; step([np.sign(g) * v for g, v in zip(G, V)])",
     "Poisson": ERROR + "step(back(X, h, np.exp(z) - Y))",
     "No update of": "h, z = forward(x); x -= lr * W1 @ (W2 @ (z - Y[0]) * (1 - h**2))",

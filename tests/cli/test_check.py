@@ -12,11 +12,13 @@ from tests.checker.sources import source
 EXAMPLES = Path(__file__).parents[2] / "examples" / "submissions"
 
 
-def test_one_report_fits_a_screen(cli):
+def test_one_report_fits_a_screen_but_for_the_lines_it_quotes(cli):
     done = cli("check", EXAMPLES / "ex4.py")
     assert (done.returncode, done.stderr) == (1, "")
     lines = done.stdout.splitlines()
-    assert len(lines) <= 24
+    faults = [line.split()[-1] for line in lines if line.startswith("Fault")]
+    assert faults == ["20", "25"]
+    assert len(lines) - 3 * len(faults) <= 24
     assert lines[0].endswith("ex4.py: nnCostFunction is wrong")
     assert "Mistake   bias-regularised, in the cost and the gradient" in lines
 

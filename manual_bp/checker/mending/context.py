@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from manual_bp.checker.running.source import Source
-from manual_bp.gradcheck import Node
+from manual_bp.gradcheck import Node, ancestors
 
 Shape = tuple[int, ...]
 _LATEST = 8  # times that an expression ran
@@ -187,6 +187,13 @@ class Suspect:
             node = node.parents[0]
         roles = {"weight": self.weights, "backward": self.backward, "forward": self.forward}
         return next((name for name, nodes in roles.items() if node in nodes), "other")
+
+    def is_activation_of(self, a: str, z: str) -> bool:
+        """Whether one variable is a function of the other alone, in the forward pass."""
+        start, end = self.file.values[z], self.file.values[a]
+        between = ancestors([end], lambda node: node.parents * (node.site is not start.site))
+        inputs = [node for node in between if not node.parents and node.size > 1]
+        return self.role(a) == "forward" and not inputs and start.site in {n.site for n in between}
 
     def is_variable(self, part: ast.AST) -> bool:
         return isinstance(part, _VARIABLES) and self.file.text(part) in self.file.values

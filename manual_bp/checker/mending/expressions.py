@@ -14,6 +14,7 @@ _OTHER_OPERATOR = {ast.Add: "-", ast.Sub: "+", ast.Mult: "/", ast.Div: "*"}
 _COUNT = re.compile(
     r"(self\.)?(m|n|N|B|batch\w*|n_samples|num_\w+)|len\(.*|.*\.shape\[-?\d\]|.*\.size"
 )
+_MIXED_UP = {("weight", "forward"): "weight-for-input", ("backward", "backward"): "delta"}
 _ORPHAN = 4  # added to an edit's cost
 _NEAREST = 8  # variables to try in one place
 
@@ -90,13 +91,10 @@ def _variable(s: Suspect, part: ast.expr) -> Iterator[Change]:
     others = [name for name in s.like(shape) if name not in (text, s.target)]
     others.sort(key=lambda name: s.role(name) != role)
     for rank, name in enumerate(others[: 3 * _NEAREST]):
-        mistake = {("weight", "forward"): "weight-for-input", ("backward", "backward"): "delta"}
-        yield (
-            1 + rank / 4 + (s.role(name) != role),
-            part,
-            name,
-            mistake.get((role, s.role(name)), ""),
-        )
+        mistake = _MIXED_UP.get((role, s.role(name)), "")
+        if isinstance(parent, ast.Call) and s.is_activation_of(text, name):
+            mistake = "derivative-of-activation"
+        yield 1 + rank / 4 + (s.role(name) != role), part, name, mistake
     yield from ((2, part, name, "") for name in s.unused)
     if role == "backward" and isinstance(parent, ast.ListComp):
         yield from ((1, part, f"{name} + {text}", "last-example-only") for name in s.unused)
