@@ -18,6 +18,7 @@ from manual_bp.checker.report import FaultyLine, Report
 from manual_bp.checker.running.source import read_source
 
 _NOT_CALLED = "No function could be called as asked. See --function, --arguments and --adapter."
+_STOPPED = "It could not be judged. {} Add a few lines that train it on a little data."
 _NOT_THE_ASSIGNMENT = "It is not in the form of any course's assignment."
 
 
@@ -114,7 +115,10 @@ def _decide(
         reason = _NOT_THE_ASSIGNMENT if options.strict else _NOT_CALLED
         return Report.stopped("", Failure(reason)) if known is None else known
     if known is None:
-        return stages.any_run()
+        try:
+            return stages.any_run()
+        except Stopped as stop:  # its own run has ended, so this may be our doing
+            return Report("", "undecided", message=_STOPPED.format(stop))
     with suppress(Stopped):  # what is known stands
         if known.verdict == "wrong":
             return _with_lines(known, stages.failing_call(known.call))

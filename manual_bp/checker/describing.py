@@ -17,6 +17,7 @@ from manual_bp.checker.running.program import Program
 from manual_bp.checker.running.source import Source
 
 _MOST_LINES = 5
+_SLOW = 80_000  # operations; a single edit would then take all the time that there is to try it
 _TRUNCATED = "It goes back only so far in time. It was judged as if it went all the way."
 
 
@@ -41,7 +42,10 @@ def describe(
     report = Report("", judgement.verdict, message=message, notes=notes)
     if judgement.verdict != "wrong":
         return replace(report, blocks=blocks) if judgement.verdict == "correct" else report
-    mending = mend(judgement, sources, retry, program.seconds)
+    is_slow = len(examined.run.tape.nodes) > _SLOW
+    mending = (
+        Mending(left=judgement) if is_slow else mend(judgement, sources, retry, program.seconds)
+    )
     located = list(_located(judgement, mending, sources))
     ids = dict.fromkeys(fault.mistake for _, _, fault in located if fault.mistake)
     mistakes = [Mistake(id, "", "", "", MISTAKES[id].what, MISTAKES[id].cure) for id in ids]

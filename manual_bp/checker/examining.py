@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from manual_bp.checker.feeding.feeds import feeds
 from manual_bp.checker.judging.verdict import Judgement, judge, may_help
@@ -82,7 +83,7 @@ def _fed(program: Program, only_updates: bool) -> Examined | None:
         if not count:
             program.watch()  # its functions are instrumented again
             deadline = Deadline(seconds)
-        found = list(_trainings(program, group))
+        found = list(_trainings(program, group, Deadline(2 * program.seconds)))
         wrong = [each for each in found if each.judgement.verdict == "wrong"]
         right = [each for each in found if each.judgement.verdict == "correct"]
         if wrong and right:
@@ -98,8 +99,8 @@ def _fed(program: Program, only_updates: bool) -> Examined | None:
     return undecided
 
 
-def _trainings(program: Program, group: list[Feed]) -> Iterator[Examined]:
-    for feed in group:
+def _trainings(program: Program, group: list[Feed], deadline: Deadline) -> Iterator[Examined]:
+    for feed in takewhile(lambda _: not deadline.has_passed, group):
         runs = [program.drive(feed)] if feed.calls else program.watch(feed)
         for run in [run for run in runs if run.trains or (run.groups and feed.calls)][:1]:
             run.statement = run.statement or 10**6
@@ -107,7 +108,8 @@ def _trainings(program: Program, group: list[Feed]) -> Iterator[Examined]:
             # A layout that it was not written for broadcasts. Labels that it was not written
             # for leave a softmax with no target, and then not even the last layer fits.
             misread = feed.files and judgement.match and not any(judgement.match.factors.values())
-            if judgement.step and not (judgement.broadcasts or misread):
+            is_unmeasured = judgement.verdict == "wrong" and not judgement.match
+            if judgement.step and not (judgement.broadcasts or misread or is_unmeasured):
                 yield Examined(run, feed, judgement)
                 if judgement.verdict == "correct":
                     return

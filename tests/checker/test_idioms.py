@@ -1,5 +1,7 @@
 """Training that is unusual but right is never called wrong, nor a faulty update correct."""
 
+import json
+
 import pytest
 
 import manual_bp as mb
@@ -57,6 +59,8 @@ UNDECIDED = {  # by words from the reason
     "linear system": "w = w - np.linalg.solve(X.T @ X, X.T @ (X @ w - labels)) / 2",
     "last step's gradient": G + "V = [(v + (t == 1)) * np.where(g * m > 0, 1.2, 0.5) "
     "for v, g, m in zip(V, G, M)]; M = G; step([np.sign(g) * v for g, v in zip(G, V)])",
+    "otypes": "z = -X @ W1; h = np.vectorize(lambda z: max(0, z))(z); d = h @ W2 - Y; "
+    "W1 += 1e-3 * X.T @ (d @ W2.T * (z > 0)); W2 -= 1e-3 * h.T @ d",
     "Poisson": ERROR + "step(back(X, h, np.exp(z) - Y))",
     "No update of": "h, z = forward(x); x -= lr * W1 @ (W2 @ (z - Y[0]) * (1 - h**2))",
     "sets W1": G + "W1 = lr * G[0] - W1" + REST,
@@ -109,3 +113,17 @@ def test_an_absent_table_is_made_up(check, tmp_path):
     assert report.verdict == "correct", report
     assert "a made-up table for a.csv" in report.notes[-1]
     assert not (tmp_path / "a.csv").exists()
+
+
+def test_a_trainer_with_data_of_its_own_is_called(write):
+    loop = "def fit(epochs):\n  for t in range(epochs):\n    step(grads(X, Y))\n"
+    report = mb.check(write(START.rpartition("for t")[0] + loop))
+    assert report.verdict == "correct", report
+    assert report.notes[-1].endswith("run as fit(3).")
+
+
+@pytest.mark.parametrize("text", ["%run absent.py", "def fit(X, y):\n    while True: pass"])
+def test_what_stops_our_own_attempts_is_no_error_of_theirs(write, text):
+    cell = {"cell_type": "code", "source": text}
+    report = mb.check(write(json.dumps({"cells": [cell]}), "net.ipynb"), seconds=2)
+    assert report.verdict == "undecided", report

@@ -93,7 +93,9 @@ def lines(plan: list[Callee], start: str, packing: str, n: int, K: int) -> list[
         targets = ["result", *[", ".join(results)] * bool(results)]
         written.append(f"{' = '.join(targets)} = {callee.name}({', '.join(arguments)})")
         bound |= {"result", *results}
-    return written if packed == bool(packing) and (not unused or "(X" in start) else None
+    has_its_own = len(unused) == 2 and plan[-1].stage == "train"  # it takes only settings
+    is_fed = not unused or "(X" in start or has_its_own
+    return written if packed == bool(packing) and is_fed else None
 
 
 def _plainly(name: str) -> str:

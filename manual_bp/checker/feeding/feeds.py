@@ -2,7 +2,9 @@
 
 import ast
 import inspect
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product, zip_longest
 from typing import Any
 
@@ -67,7 +69,8 @@ def _layouts(once: list[str], body: list[str], n: int, K: int, packed: bool = Fa
         calls = "\n".join(["k = 0", given, *once, *loop])
         return Feed(data.text, calls, words=f"{shown} on {data.words}")
 
-    return [feed(data) for data in examples(n, K) if not (packed and data.layout.is_single)]
+    found = [feed(data) for data in examples(n, K) if not (packed and data.layout.is_single)]
+    return found if re.search(r"\bX\b", shown) else [replace(found[0], words=shown)]
 
 
 def _for_absent_data(program: Program, sizes: list[tuple[int, int]]) -> Iterator[list[Feed]]:
@@ -94,7 +97,7 @@ def _for_layers(classes: dict[str, type]) -> Iterator[list[Feed]]:
             body = _THROUGH_LAYERS.format(forward, backward, rate)
             found = _layouts([f"net = {layers}"], [body], INPUTS, OUTPUTS)
             words = f"{layers}, forward and back from squared error on made-up examples"
-            yield [Feed(feed.data, feed.calls, words=words) for feed in found]
+            yield [replace(feed, words=words) for feed in found]
 
 
 def _sizes(nodes: list[ast.AST]) -> list[tuple[int, int]]:

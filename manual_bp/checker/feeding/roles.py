@@ -26,9 +26,9 @@ _STAGES = {
     "start": r"init|create|build|make|crear",
     "add": r"^add",
     "update": r"update|apply|actualiz|^step$",
-    "backward": r"^(?!descen|numer).*(back|grad(?!.*desc)|retro|bwd|lossfun)",
+    "backward": r"^(?!descen|numer).*(back|grad(?!.*desc)|retro|bwd|bprop|lossfun)",
     "train": r"train|fit|sgd|learn|entren|trein|descen|optimi|model$|^__call__$",
-    "forward": r"forw|feed|propag|predict|fwd|run|think",
+    "forward": r"forw|feed|propag|predict|fwd|fprop|run|think",
 }
 
 

@@ -1,5 +1,7 @@
 """Why a step that fits no loss may still be right. Each reason gives `undecided`, not `wrong`."""
 
+from itertools import product
+
 import numpy as np
 
 from manual_bp.checker.judging.comparing import MISTAKE, Comparison, Match, Status
@@ -21,6 +23,12 @@ def doubt(comparison: Comparison, match: Match) -> str:
         return _unusual(match)
     if lost := step.unfollowed:
         return f"A value on line {lost[0].site.span.line} comes from code that was not followed."
+    for node, point in product(in_order(step.forward & step.moving), comparison.points):
+        if node.is_real and node.size > 1 and np.asarray(point.get(node, 0.0)).dtype.kind == "i":
+            return (
+                f"At some weights line {node.site.span.line} rounds to whole numbers, as "
+                "np.vectorize does if its first result is one. Give it otypes=[float]."
+            )
     if not match.is_measured:
         return UNMEASURED
     if not match.having(Status.WRONG, Status.SCALED):

@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from manual_bp.gradcheck import (
     ENTRY_BITS,
     PRODUCTS,
@@ -243,9 +241,8 @@ def _weight_of(gradient: Node, given: list[Node]) -> Node | None:
         name = _letters(weight.name)
         if name and re.fullmatch(f"(d|grads?d?|gradient|nabla|d[lje]d){name}|{name}grad", letters):
             return weight
-    return (
-        given[0] if len(given) == 1 and "grad" in letters and np.size(given[0].value) > 1 else None
-    )
+    is_named = re.search("grad|^deltaw", letters)
+    return given[0] if is_named and len(given) == 1 and given[0].size > 1 else None
 
 
 def _letters(name: str) -> str:

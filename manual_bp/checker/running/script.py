@@ -146,6 +146,7 @@ class Script(Program):
         with suppress(ValueError):  # on Windows it may be on another drive
             beside = Path(self.file).parent / os.path.relpath(path, self.mirror)
             real = os.path.normpath(beside) if os.path.isfile(os.path.normpath(beside)) else real
+        os.stat(path)  # an absent file is no fault of the code's
         file = self._register(self.sources.get(real) or read_source(real))
         for statement in self._statements(file):
             self._execute(statement, file, namespace)

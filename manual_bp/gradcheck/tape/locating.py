@@ -4,6 +4,7 @@ Every forward value has a true δ, the slope of the loss in it. Walking back fro
 the last values that are proportional to a true δ are right, and the fault lies after them.
 """
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from functools import cache
 from itertools import accumulate
@@ -161,9 +162,9 @@ class Locator:
         budget, seen = _BUDGET, Counter[Site]()
         for node in in_order(n for n in self.forward if n.is_real and n.size == size)[::-1]:
             uses = self.uses.get(node, [node])
-            cost = (
-                len(uses) * sum(1 for later in self.needed[::16] if later.index > node.index) * 16
-            )
+            cost = len(uses) * (
+                len(self._after(node)) + len(self.needed) // 50
+            )  # it copies the point
             seen[node.site] += 1
             if cost > budget or (seen[node.site] > 2 and cost > budget / 50):
                 continue
@@ -178,7 +179,10 @@ class Locator:
 
     def _slope(self, point: Values, node: Node, direction: Array) -> Estimate:
         change = direction if node.shape else float(direction)
-        return self.replay.slope(point, {node: change}, self.loss, self.needed)
+        return self.replay.slope(point, {node: change}, self.loss, self._after(node))
+
+    def _after(self, node: Node) -> list[Node]:
+        return self.needed[bisect(self.needed, node.index, key=lambda n: n.index) :]
 
 
 def _each_use(
