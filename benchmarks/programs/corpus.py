@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 LISTS = Path(__file__).parent / "lists"
-PARTS = ("development", "set-aside")
+PARTS = ("development", "set-aside", "second-draw")
 
 
 @dataclass(frozen=True)

@@ -160,11 +160,10 @@ class Locator:
         owners: list[Node] = []
         rows: list[Array] = []
         budget, seen = _BUDGET, Counter[Site]()
+        copying = len(self.needed) // 50  # each slope starts from a copy of the point
         for node in in_order(n for n in self.forward if n.is_real and n.size == size)[::-1]:
             uses = self.uses.get(node, [node])
-            cost = len(uses) * (
-                len(self._after(node)) + len(self.needed) // 50
-            )  # it copies the point
+            cost = len(uses) * (len(self._after(node)) + copying)
             seen[node.site] += 1
             if cost > budget or (seen[node.site] > 2 and cost > budget / 50):
                 continue
