@@ -71,6 +71,9 @@ WRONG = {
     "W2 = lr * (W2 - G[2])",
     "outputs meet all targets": "d = (X @ w)[:, None] - labels; w -= lr * (X.T @ d).sum(1)",
     "a change with no error in it": G + "W1 -= lr * G[0]; W2 -= lr * G[2]; b1 -= lr * np.ones(4)",
+    "biases of one that never learn": "b1 = b1 if t > 1 else np.ones(4); "
+    + G
+    + "W1 -= lr * G[0]; W2 -= lr * G[2]",
     "the error is squared": ERROR + "step(back(X, h, (z - Y) ** 2))",
     "only later steps": G + "step([G[0] * (1 + (t > 2)), *G[1:]])",
 }

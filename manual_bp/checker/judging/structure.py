@@ -215,7 +215,7 @@ def fixed_parameters(step: Step) -> tuple[list[Finding], list[str]]:
             is_for_each_unit = fixed.size in (node.shape or (1,))
             joins_a_sum = step.weights.isdisjoint(map(_source, node.parents))
             is_bias = _BIAS.search(name) or (is_drawn and is_for_each_unit and joins_a_sum)
-            is_fault = is_bias and node in step.moving and not np.all(fixed.value == 1)
+            is_fault = is_bias and node in step.moving
         else:
             is_like = _stem(name) in stems or any(root.site.span in made for root in roots)
             is_fault = (is_drawn or "." in name) and is_like
