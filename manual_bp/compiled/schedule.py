@@ -8,9 +8,7 @@ from typing import NamedTuple
 from manual_bp.core.network import Network
 from manual_bp.machine import cores
 
-_CACHE = (
-    512 * 1024
-)  # bytes, of a block's own matrices or of weights, that stay in the nearer caches
+_CACHE = 512 * 1024  # bytes, of a block's matrices or of weights, that stay in the nearer caches
 # Rows in a block. Fewer would not repay reading Θ and adding to Δ, when those are in cache or out.
 _FEWEST_ROWS, _FEWEST_FOR_MANY_WEIGHTS, _MOST_ROWS = 192, 480, 768
 _THREAD_WORK = 250_000  # multiply-adds that make a thread worth its while

@@ -144,9 +144,7 @@ class _Explainer:
         finding.wrong = f"{subject} is the first value that is not{' right' * (not finding.right)}."
         change = step.changes[update]
         if self.match.factor and len(update.sources) == 1:
-            yours = (
-                np.ravel(self.point[change]) / self.match.factor
-            )  # as the right blocks are scaled
+            yours = np.ravel(self.point[change]) / self.match.factor  # as the right blocks scale
             places = np.argsort(-abs(yours))[:3]
             within = np.ravel(update.addresses)[places] % 2**ENTRY_BITS
             true = self.locator.entries(step.nodes[update.sources[0]], within)

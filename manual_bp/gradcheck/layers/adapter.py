@@ -18,9 +18,8 @@ Values = dict[str, Any]  # numbers or arrays, by the names that the report shows
 class ForwardPass:
     outputs: list[Any]  # those that hold floats
     backward: Callable[[list[Any]], Values]  # from an upstream gradient for each of them
-    inputs: Values = field(
-        default_factory=dict
-    )  # as the layer got them, if it must not change them
+    # As the layer got them, if it must not change them.
+    inputs: Values = field(default_factory=dict)
     cache: Callable[[], dict[str, Any]] | None = None  # what it left for backward, if that is seen
 
     def ones(self) -> list[Any]:
