@@ -121,7 +121,7 @@ def _decide(
             return Report("", "undecided", message=_STOPPED.format(stop))
     with suppress(Stopped):  # what is known stands
         if known.verdict == "wrong":
-            return _with_lines(known, stages.failing_call(known.call))
+            return known if options.brief else _with_lines(known, stages.failing_call(known.call))
         found = stages.own_run() if known.verdict == "correct" else stages.any_run()
         if found is not None and (
             found.verdict == "wrong" or (found and known.verdict in ("undecided", "error"))

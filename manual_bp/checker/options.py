@@ -38,6 +38,7 @@ class Options:
     adapter: str | PathLike[str] | None = None
     strict: bool = False
     hint: bool = False
+    brief: bool = False
     seed: int = 0
     seconds: float = 30
     megabytes: float = 2048

@@ -61,6 +61,7 @@ class Pipeline:
     def failing_call(self, call: Any) -> Report | None:
         """The lines behind a recognised network's fault, from a call on which it fails."""
         accepts = self._is_recognised_as_right
+        self.program.seconds /= 6  # the report already has the mistake and its cure
         if call is None:
             examined = examine(self.program, self.runs, only_updates=True)
             return describe(self.program, examined, accepts) if examined else None

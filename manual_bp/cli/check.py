@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING, Annotated, Any
@@ -100,7 +101,7 @@ def check(
         _require_writable({"--csv": csv, "--gradescope": gradescope, "--fix": fix}, given)
         if fix:
             _require_mendable(paths, hint)
-        marks = _marks(paths, options, jobs, one_student=bool(gradescope and not csv))
+        marks = _marks(paths, options, jobs, bool(gradescope and not csv), json or bool(gradescope))
 
     saving = {}
     if csv:
@@ -127,7 +128,7 @@ def check(
 
 
 def _marks(
-    paths: list[Path], options: "Options", jobs: int | None, one_student: bool
+    paths: list[Path], options: "Options", jobs: int | None, one_student: bool, in_full: bool
 ) -> "list[Mark]":
     from manual_bp import grading
     from manual_bp.terminal import progress_bar
@@ -139,6 +140,8 @@ def _marks(
         students = [s for s in roster.students if s.items[-1].path.resolve() != adapter]
         if not students:
             raise ValueError("Name a file to check besides the adapter.")
+        if len(students) > 1 and not in_full:  # a row has no room for lines or a fix
+            options = replace(options, brief=True)
         if roster.left_out:
             _say(f"Not counted as anyone's work: {', '.join(map(str, roster.left_out))}")
         with progress_bar() as bar:
