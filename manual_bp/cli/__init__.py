@@ -31,8 +31,7 @@ def _options(
 ) -> None:
     """Backpropagation written by hand in NumPy, and shown to be right.
 
-    Exit status: 0 all is well, 1 something was shown wrong, 2 the job could not be done,
-    130 interrupted.
+    Exit status: 0 all is well, 1 something is wrong, 2 the job could not be done, 130 interrupted.
     """
 
 
