@@ -16,7 +16,7 @@ from manual_bp.checker.report import FaultyLine, Report
 from manual_bp.checker.running.program import FailedStatement, Feed, Program
 
 _ABSENT = (OSError, ImportError, EOFError, SystemExit)  # not faults of the code's own
-_SEARCH_SECONDS = 3  # of the processor's time: to find a way to feed it, and to find a fix
+_LONGEST_SEARCH = 10  # seconds of the processor's time: for a way to feed it, and for a fix
 _TRAIN = "update a weight from an error such as h − y"
 _START_IT = (
     "Add a few lines that train it on a little data, or use mb.check(lambda: net.fit(X, y))."
@@ -30,7 +30,7 @@ class Pipeline:
         self, program: Program, options: Options, host: Callable[[], Submission | None]
     ) -> None:
         self.program, self.options, self.host = program, options, host
-        program.seed, program.seconds = options.seed, min(options.seconds / 8, _SEARCH_SECONDS)
+        program.seed, program.seconds = options.seed, min(options.seconds / 10, _LONGEST_SEARCH)
         self.runs = watch(program)
         self.was_cut = bool(program.recorder.sizes)  # then a failure may be our doing
         self.failures = [] if self.was_cut else program.failures

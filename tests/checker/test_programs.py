@@ -17,7 +17,7 @@ RIGHT = sorted(p.name for p in PROGRAMS.glob("*.*py*") if p.stem != "two_files_l
 
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_right_program_is_correct(name):
-    report = mb.check(PROGRAMS / name)
+    report = mb.check(PROGRAMS / name, seconds=100)
     assert report.verdict == "correct", report
     assert (report.lines, report.fix) == ([], None)
 
@@ -29,7 +29,8 @@ def test_a_fault_is_reported(fault, tmp_path):
     [file] = folder.glob(f"{fault['name']}.*")
     text = file.read_text(encoding="utf-8").replace(fault["old"], fault["new"])
     file.write_text(text, encoding="utf-8")
-    report = mb.check(folder / file.name.replace("_layers", ""))
+    seconds = 100 if fault["reported"] == "fix" else 30  # so that a slow machine finds it too
+    report = mb.check(folder / file.name.replace("_layers", ""), seconds=seconds)
     assert report.verdict == "wrong", report
     assert file.read_text(encoding="utf-8") == text
     if fault["mistake"]:

@@ -37,6 +37,7 @@ def run(text, x, recorder=None):
 
 
 @pytest.mark.parametrize("text", PROGRAMS.values(), ids=PROGRAMS)
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
 def test_a_replay_at_another_point_is_the_program_at_that_point(text):
     x, other = np.random.default_rng(0).standard_normal((2, 2, 3))
     recorder = Recorder()
