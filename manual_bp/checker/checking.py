@@ -67,7 +67,9 @@ def check_file(path: Path, options: Options) -> Report:
                 "It holds no code to check." if path.is_dir() else "There is no such file."
             )
         with TemporaryDirectory(prefix="manual-bp-", ignore_cleanup_errors=True) as folder:
-            if read_source(path).language == "octave":
+            if not (source := read_source(path)).text.strip():
+                raise Stopped("It holds no code to check.")
+            if source.language == "octave":
                 with octave_file(path, Path(folder), options) as submission:
                     report = _decide(submission, None, options)
             else:
@@ -75,12 +77,8 @@ def check_file(path: Path, options: Options) -> Report:
                     report = _decide(child, child, options)
     except (Stopped, ValueError, OSError) as error:
         report = Report.stopped("", Failure(str(error)))
-    source = (
-        str(path)
-        if report.source == os.path.abspath(path) or (report.lines and not report.source)
-        else report.source
-    )
-    report = replace(report, file=str(path), source=source)
+    is_here = report.source == os.path.abspath(path) or (report.lines and not report.source)
+    report = replace(report, file=str(path), source=str(path) if is_here else report.source)
     return report.without_cures() if options.hint else report
 
 

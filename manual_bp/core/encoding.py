@@ -55,6 +55,11 @@ class Encoding(NamedTuple):
         names, empty = frame.columns.input_names, np.isnan(frame.values).sum(axis=0)
         if filled := [f"{names[j]!r} ({empty[j]:,})" for j in np.flatnonzero(empty)]:
             yield f"Empty cells count as the training average in {listing(filled, quote=False)}."
+        yield from self.unlearned(frame)
+
+    def unlearned(self, frame: Frame) -> Iterator[str]:
+        """A sentence for each column that has categories too rare or too new to be known."""
+        names = frame.columns.input_names
         for j, (known, found) in enumerate(zip(self.kinds, frame.kinds, strict=True)):
             if isinstance(known, tuple) and isinstance(found, tuple):
                 codes = frame.values[:, j].astype(int)
@@ -129,9 +134,13 @@ def _why_unusable(words: tuple[str, ...], counts: Array, common: list[int]) -> s
 
 
 def _places(found: Kind, known: tuple[str, ...]) -> Array:
-    """Each word's place among the categories, or −1. Case counts only where it has to."""
+    """Each word's place among the categories, or −1. Case and a full stop count if they must."""
+
+    def plain(word: str) -> str:
+        return loosely(word).removesuffix(".")
+
     exact = {word: k for k, word in enumerate(known)}
     loose: dict[str, int] = {}
     for word, k in exact.items():
-        loose[loosely(word)] = -1 if loosely(word) in loose else k
-    return np.array([exact[w] if w in exact else loose.get(loosely(w), -1) for w in found])
+        loose[plain(word)] = -1 if plain(word) in loose else k
+    return np.array([exact[w] if w in exact else loose.get(plain(w), -1) for w in found])

@@ -69,8 +69,9 @@ def _baseline(model: Model, seen: Array, held: Array) -> dict[str, Any]:
 
 def _encoded(model: Model, X: Frame | Array) -> dict[str, Any]:
     """Each column's categories, or the empty cells among its numbers and what fills them."""
-    categories, filled = {}, {}
+    categories, filled, rare = {}, {}, []
     if model.encoding and isinstance(X, Frame):
+        rare = list(model.encoding.unlearned(X))
         (kinds, means), empty = model.encoding, np.isnan(X.values).sum(axis=0).tolist()
         described = zip(model.columns.input_names, kinds, model.encoding.spans, empty, strict=True)
         for name, kind, span, cells in described:
@@ -78,7 +79,7 @@ def _encoded(model: Model, X: Frame | Array) -> dict[str, Any]:
                 categories[name] = kind
             elif cells:
                 filled[name] = {"cells": cells, "mean": means[span.start]}
-    return {"categories": categories, "filled": filled}
+    return {"categories": categories, "rare": rare, "filled": filled}
 
 
 def summary(result: dict[str, Any]) -> str:
@@ -107,6 +108,7 @@ def summary(result: dict[str, Any]) -> str:
             f"{name!r}: {listing([word or '(empty)' for word in words], 6)}"
             for name, words in result["categories"].items()
         ),
+        "Rare": "\n".join(result["rare"]),
         "Filled": "\n".join(
             f"{name!r}: {counted(fill['cells'], 'empty cell')}, with the mean {fill['mean']:.4g}"
             for name, fill in result["filled"].items()

@@ -130,3 +130,8 @@ def test_what_stops_our_own_attempts_is_no_error_of_theirs(write, text):
     cell = {"cell_type": "code", "source": text}
     report = mb.check(write(json.dumps({"cells": [cell]}), "net.ipynb"), seconds=2)
     assert report.verdict == "undecided", report
+
+
+def test_an_empty_file_is_said_to_be_so(write):
+    report = mb.check(write("\n"))
+    assert (report.verdict, report.message) == ("error", "It holds no code to check.")

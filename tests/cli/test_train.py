@@ -37,6 +37,14 @@ def test_the_baseline_of_numbers_is_the_training_mean():
     assert outcome(model, Data(X, y))["held_out"]["baseline"]["rms_error"] == pytest.approx(error)
 
 
+def test_a_rare_category_is_reported_and_a_retyped_one_is_not(cli, tmp_path):
+    words = ["gas", "oil"] * 10 + ["Gas.", "peat"]
+    rows = [f"{word},{i % 7},{i % 2}" for i, word in enumerate(words)]
+    (tmp_path / "d.csv").write_text("\n".join(["heating,rooms,y", *rows]))
+    shown = " ".join(cli("train", "d.csv", "--lambda", 1).stdout.split())
+    assert "in 1 row whose category was not learned: 'peat'." in shown
+
+
 def test_a_german_table_from_training_to_prediction(cli, tmp_path):
     rows = [
         f"{i};[b]{i};{1 + i % 5}.{i:03};{i},5;{'ab'[i % 2]};{['billig', 'teuer'][i % 5 > 2]}"
