@@ -28,9 +28,8 @@ def feeds(program: Program, only_updates: bool) -> Iterator[list[Feed]]:
     returns = {node.name: _returned(node) for node in nodes if isinstance(node, ast.FunctionDef)}
     sizes = _sizes(nodes)
     if not only_updates:
-        with_files = [[feed] for feed in absent_files(program, nodes, sizes)]
-        with_arrays = list(_for_absent_data(program, sizes))
-        for pair in zip_longest(with_files, with_arrays):
+        with_files = ([feed] for feed in absent_files(program, nodes, sizes))
+        for pair in zip_longest(with_files, _for_absent_data(program, sizes)):
             yield from filter(None, pair)
 
     def callee(name: str, function: Any) -> Callee:

@@ -95,8 +95,7 @@ class Comparison:
     def slopes(self) -> dict[WeightBlock, Array]:
         """For each block: the slope and its error bound, by point and by loss."""
         step, losses = self.step, self.step.losses
-        needed = step.replay.ancestors(node for loss in losses for node in loss.outputs)
-        ordered = in_order(needed & step.replay.calls.keys())
+        needed = step.replay.needed(node for loss in losses for node in loss.outputs)
 
         def measure(values: Values) -> Array:
             return np.array([loss.function(values) for loss in losses])
@@ -106,7 +105,7 @@ class Comparison:
                 size = np.sqrt(np.mean(joined(point[n] for n in direction) ** 2))
                 scale = min(max(size, 1e-3), 1)
                 scaled = {node: scale * part for node, part in direction.items()}
-                value, error = step.replay.slope(point, scaled, measure, ordered)
+                value, error = step.replay.slope(point, scaled, measure, needed)
                 yield Estimate(value / scale, error / scale)
 
         return {block: np.array(list(along(block))).swapaxes(0, 1) for block in step.blocks}
@@ -145,7 +144,7 @@ class Comparison:
         """Whether the program's loss is the usual one, once its penalty is left out."""
         step = self.step
         data = step.replayed(step.plain_calls | step.without_penalty(own))
-        needed = in_order(data.ancestors(own.outputs) & data.calls.keys())
+        needed = data.needed(own.outputs)
         k, claims, slopes = step.losses.index(usual), [], []
         for i, point in enumerate(self.points):
             values = data.run(self.given(point))
@@ -166,7 +165,7 @@ class Comparison:
         if sum(weight.size for weight in step.weights) <= step.learning:
             return ""
         updated = np.concatenate([update.addresses for update in step.updates], axis=None)
-        needed = in_order(step.replay.ancestors(loss.outputs) & step.replay.calls.keys())
+        needed = step.replay.needed(loss.outputs)
         for weight in in_order(w for w in step.weights if w.size > 1):
             rest = ~np.isin(weight.origin(), updated) * self.rng.standard_normal(weight.shape)
             value, error = step.replay.slope(self.points[0], {weight: rest}, loss.function, needed)

@@ -17,9 +17,9 @@ _OWN_LOSS = "Compute the loss in the step, and it will be used."
 
 def doubt(comparison: Comparison, match: Match) -> str:
     step = comparison.step
-    if match.fits and (name := comparison.partly_updated(match.loss)):
-        return f"Some entries of {name} move the loss, and no update changes them."
     if match.fits:
+        if name := comparison.partly_updated(match.loss):
+            return f"Some entries of {name} move the loss, and no update changes them."
         return _unusual(match)
     if lost := step.unfollowed:
         return f"A value on line {lost[0].site.span.line} comes from code that was not followed."
@@ -111,6 +111,8 @@ def _is_weighting(node: Node, step: Step) -> bool:
 def _is_penalty(node: Node, step: Step) -> bool:
     """Whether it is a coefficient times something of the forward pass's. A network that
     samples, as a variational autoencoder does, needs no coefficient."""
+    if node not in step.from_outputs:
+        return False
     factors = ancestors([node], lambda n: n.parents * (n.kind == "mul"))
     constants = (
         getattr(a, "value", a)
@@ -122,4 +124,4 @@ def _is_penalty(node: Node, step: Step) -> bool:
     products = (n for n in step.forward - step.weights if n.kind == "mul" and n in step.moving)
     samples = any(p.kind == "random" and p not in step.weights for n in products for p in n.parents)
     has_coefficient = any(isinstance(c, float) and c != 1 for c in constants)
-    return node in step.from_outputs and (samples or has_coefficient)
+    return samples or has_coefficient

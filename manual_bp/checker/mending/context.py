@@ -190,10 +190,12 @@ class Suspect:
 
     def is_activation_of(self, a: str, z: str) -> bool:
         """Whether one variable is a function of the other alone, in the forward pass."""
+        if self.role(a) != "forward":
+            return False
         start, end = self.file.values[z], self.file.values[a]
         between = ancestors([end], lambda node: node.parents * (node.site is not start.site))
         inputs = [node for node in between if not node.parents and node.size > 1]
-        return self.role(a) == "forward" and not inputs and start.site in {n.site for n in between}
+        return not inputs and start.site in {n.site for n in between}
 
     def is_variable(self, part: ast.AST) -> bool:
         return isinstance(part, _VARIABLES) and self.file.text(part) in self.file.values

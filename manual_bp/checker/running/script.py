@@ -144,8 +144,8 @@ class Script(Program):
         """Run another of the user's files: a module, or the argument of `%run`."""
         real = os.path.abspath(path)
         with suppress(ValueError):  # on Windows it may be on another drive
-            beside = Path(self.file).parent / os.path.relpath(path, self.mirror)
-            real = os.path.normpath(beside) if os.path.isfile(os.path.normpath(beside)) else real
+            beside = os.path.normpath(Path(self.file).parent / os.path.relpath(path, self.mirror))
+            real = beside if os.path.isfile(beside) else real
         os.stat(path)  # an absent file is no fault of the code's
         file = self._register(self.sources.get(real) or read_source(real))
         for statement in self._statements(file):

@@ -50,7 +50,7 @@ class Locator:
         self.uses, calls = _each_use(replay, self.forward)
         self.replay = Replay([*replay.nodes, *calls.keys() - replay.calls], replay.calls | calls)
         self.parents = replay.parents
-        self.needed = in_order(self.replay.ancestors(outputs) & self.replay.calls.keys())
+        self.needed = self.replay.needed(outputs)
         self.points = [self.replay.run(point) for point in points]
         self._true = cache(self._true_deltas)
         self._matches: dict[Node, Node | None] = {}

@@ -39,6 +39,10 @@ class Replay:
         """Every value, with the `given` ones in place of the recorded ones."""
         return self._run([node for node in self.nodes if node not in given], self.fixed | given)
 
+    def needed(self, outputs: Iterable[Node]) -> list[Node]:
+        """The calls that these depend on, in order."""
+        return in_order(self.ancestors(outputs) & self.calls.keys())
+
     def slope(
         self, point: Values, direction: Values, measure: Measure, needed: list[Node]
     ) -> Estimate:
